@@ -1,0 +1,17 @@
+---
+- name: Forget the outcome of an earlier playbook in this run
+  ansible.builtin.set_fact:
+    __gpulab_failure: {}
+    gpu_host_result: {}
+    tensorflow_result: {}
+
+# An unreachable host would leave the play, and with it the report. A failed one is rescued.
+- name: Reach the host
+  ansible.builtin.ping:
+  ignore_unreachable: true
+  register: __gpulab_ping
+
+- name: Stop if it is unreachable
+  ansible.builtin.fail:
+    msg: "Unreachable: {{ __gpulab_ping.msg }}"
+  when: __gpulab_ping is unreachable

@@ -1,0 +1,47 @@
+"""The closing report of our playbooks, from what each host's tasks registered."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..module_utils._store import Json
+from ..plugin_utils import _report
+from ..plugin_utils._action import StackAction, show
+
+
+class ActionModule(StackAction):
+    _requires_connection = False
+
+    def perform(self, arguments: Json) -> Json:
+        for host in self.task_vars["ansible_play_hosts_all"]:
+            variables = self.task_vars["hostvars"][host]
+            lost = host not in self.task_vars["ansible_play_hosts"]
+            failure = {"msg": "The connection was lost during the run."} if lost else variables["__gpulab_failure"]
+            lines = _lines(variables, failure, plan_only=bool(arguments.get("plan_only")))
+            show(f"{host}: {'FAILED' if failure else 'ok'}", color="red" if failure else "green")
+            show("\n".join(lines))
+        return {}
+
+
+def _lines(variables: Mapping[str, Any], failure: Json, *, plan_only: bool) -> list[str]:
+    facts = variables.get("ansible_facts", {}).get("gpulab")
+    plan = variables.get("gpu_host_result", {}).get("plan")
+    verification = variables.get("tensorflow_result", {})
+    checks = [] if plan_only else verification.get("checks", [])
+    switches = {
+        each["name"]: each
+        for each in variables.get("__tensorflow_switches", {}).get("results", [])
+        if each.get("current")
+    }
+
+    lines = _report.host_lines(facts) if facts else []
+    if plan:
+        lines += _report.warning_lines(plan) if checks else _report.plan_lines(plan)
+    for check in checks:
+        switch = switches.get(check["name"], {})
+        lines += _report.environment_lines(check, switched=bool(switch), kernel=switch.get("jupyter_kernel"))
+    if failure and not (checks and failure.get("msg") == verification.get("msg")):
+        items = [each for each in failure.get("results", []) if each.get("failed")] or [failure]
+        lines += [line for each in items for line in _report.failure_lines(str(each.get("msg", "")))]
+    return lines

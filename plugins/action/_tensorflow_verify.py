@@ -1,0 +1,60 @@
+"""Verification on the controller: announces the ladder before it is climbed, and words its outcome."""
+
+from __future__ import annotations
+
+from ansible.utils.display import Display
+
+from ..module_utils._store import Json
+from ..module_utils._verify.ladder import RUNGS
+from ..plugin_utils import _report
+from ..plugin_utils._action import StackAction
+from ..plugin_utils._inputs import values
+
+_MODULE = "gpulab.stack._tensorflow_verify"
+
+
+class ActionModule(StackAction):
+    def perform(self, arguments: Json) -> Json:
+        options = values.mapping(arguments, "verification", ("root", "rung", "user", "plan", "builds"))
+        rung = values.choice(options.get("rung", "compute"), "tensorflow_verify", RUNGS)
+        shared = {"root": options.get("root"), "rung": rung, "user": options.get("user")}
+        if "plan" in options:
+            checks = self._before_switch(options["plan"], options["builds"], shared)
+        else:
+            self.announce(f"verifying each TensorFlow environment up to the {rung} rung")
+            checks = self.on_host(_MODULE, **shared)["checks"]
+        problems = []
+        for check in checks:
+            # Full cards only delay a change, as long as users have an environment meanwhile.
+            if check["status"] == "busy" and "plan" in options and check["has_predecessor"]:
+                Display().warning(f"{check['name']}: {_report.verdict(check)}")
+            elif check["status"] in ("failed", "busy"):
+                problems.append(f"{check['name']}: {_report.verdict(check)}")
+        kernels = {each["name"]: each["jupyter_kernel"] for each in options.get("plan", {}).get("environments", [])}
+        switches = [
+            {"name": check["name"], "generation": check["generation"], "jupyter_kernel": kernels.get(check["name"])}
+            for check in checks
+            if check["status"] in ("passed", "pending")  # Pending only in check mode.
+        ]
+        return {
+            "checks": checks,
+            "switches": switches,
+            **({"failed": True, "msg": "\n".join(problems)} if problems else {}),
+        }
+
+    def _before_switch(self, plan: Json, builds: list[Json], shared: Json) -> list[Json]:
+        numbers = {build["name"]: build["generation"] for build in builds if build.get("generation")}
+        targets = [
+            {"name": each["name"], "generation": numbers[each["name"]], "gpus": each["gpus"]}
+            for each in plan["environments"]
+            if each["name"] in numbers
+        ]
+        if not targets:
+            return []
+        request = {**shared, "targets": targets, "declared": plan["gpus_declared"], "forget": plan["forget_gpus"]}
+        checks: list[Json] = self.on_host(_MODULE, **request, look_only=True)["checks"]
+        pending = [check["name"] for check in checks if check["status"] == "pending"]
+        if pending and not self._task.check_mode:
+            self.announce(f"{', '.join(pending)}: verifying up to the {shared['rung']} rung")
+            checks = self.on_host(_MODULE, **request)["checks"]
+        return checks

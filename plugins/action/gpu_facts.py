@@ -1,0 +1,24 @@
+"""gpu_facts on the controller: adds what the catalog knows about each detected card."""
+
+from __future__ import annotations
+
+from ..module_utils._store import Json
+from ..plugin_utils._action import StackAction
+from ..plugin_utils._catalog.catalog import Catalog
+from ..plugin_utils._inputs import values
+
+
+class ActionModule(StackAction):
+    def perform(self, arguments: Json) -> Json:
+        options = values.mapping(arguments, "gpu_facts", ("root", "catalog"))
+        catalog = Catalog.load(options.get("catalog"))
+        result = self.on_host("gpulab.stack.gpu_facts", root=options.get("root"))
+        for gpu in result["ansible_facts"]["gpulab"]["gpus"]:
+            model = catalog.gpu_by_id(gpu["pci_id"])
+            if model:
+                gpu.update(
+                    name=gpu["name"] or model.name,
+                    capability=gpu["capability"] or model.capability,
+                    integrated=model.integrated,
+                )
+        return result

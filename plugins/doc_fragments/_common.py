@@ -1,0 +1,36 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+
+class ModuleDocFragment:
+    """Private to the collection."""
+
+    DOCUMENTATION = r"""
+options: {}
+attributes:
+  check_mode:
+    description: Predicts its result in check mode without changing the host.
+    support: full
+  diff_mode:
+    description: Shows what changes in diff mode.
+  idempotent:
+    description: Reports no change when run again with the same options.
+    support: full
+"""
+
+    ROOT = r"""
+options:
+  root:
+    description:
+      - The folder on the host for environments, tools and caches.
+      - The default is C(/opt/gpulab) for root and C(~/.local/share/gpulab) for anyone else.
+    type: str
+"""
+
+    CATALOG = r"""
+options:
+  catalog:
+    description: Rows that add to or override the catalog, by table. See C(docs/catalog.md).
+    type: dict
+"""

@@ -1,0 +1,36 @@
+"""The facts document."""
+
+from __future__ import annotations
+
+from .._envs import generation
+from .._envs.layout import Layout
+from .._store import Json
+from .._verify import record
+from . import amd, nvidia, pci, system
+from .sysroot import Sysroot
+
+
+def hardware(root: Sysroot) -> Json:
+    facts = system.describe(root)
+    scanned, facts["nvswitches"] = pci.scan(root)
+    facts["gpus"] = []
+    for vendor, describe in (("nvidia", nvidia.describe), ("amd", amd.describe)):
+        own = [gpu for gpu in scanned if gpu["vendor"] == vendor]
+        gpus, driver = describe(root, own, container=bool(facts["container"]))
+        facts["gpus"] += gpus
+        facts.update(driver)
+    facts["gpus"].sort(key=lambda gpu: gpu["address"] or "")
+    return facts
+
+
+def installation(layout: Layout) -> Json:
+    return {
+        "disk": {"path": str(layout.root), "free_mb": layout.free_bytes() // 2**20},
+        "root_problem": layout.problem(),
+        "environments": [
+            {"name": name, "generation": each.number, "current": each.is_current, "labels": each.labels}
+            for name in layout.environment_names()
+            for each in generation.finished(layout, name)
+        ],
+        "verified_gpus": record.remembered_gpus(layout),
+    }

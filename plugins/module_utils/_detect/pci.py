@@ -1,0 +1,54 @@
+"""GPUs on the PCI bus, which needs neither a driver nor root."""
+
+from __future__ import annotations
+
+from .._store import Json
+from .sysroot import Sysroot
+
+DEVICES = "/sys/bus/pci/devices"
+_VENDORS = {"0x10de": "nvidia", "0x1002": "amd"}
+_GPU_CLASSES = {"nvidia": ("0x0300", "0x0302"), "amd": ("0x0300", "0x0380", "0x1200")}
+_NVSWITCH_CLASS = "0x0680"
+# Rage XL, Radeon 7000 and ES1000: management graphics of older servers, under AMD's vendor id.
+_BMC_GRAPHICS = {"1002:4752", "1002:5159", "1002:515e"}
+_PASSTHROUGH_DRIVERS = {"vfio-pci", "pci-stub"}
+
+
+def gpu(vendor: str, address: str | None, pci_id: str | None, driver: str | None) -> Json:
+    """A GPU with every key, so that playbooks need no defaults."""
+    return {
+        "vendor": vendor,
+        "address": address,
+        "pci_id": pci_id,
+        "name": None,
+        "driver": driver,
+        "passthrough": driver in _PASSTHROUGH_DRIVERS or "vfio" in (driver or ""),
+        "integrated": False,
+        "capability": None,
+        "memory_mb": None,
+    }
+
+
+def scan(root: Sysroot) -> tuple[list[Json], int]:
+    """Return the GPUs and the number of NVSwitches."""
+    gpus, switches = [], 0
+    for address in root.names(DEVICES):
+        folder = f"{DEVICES}/{address}"
+        vendor_id = root.text(f"{folder}/vendor")
+        vendor = _VENDORS.get(vendor_id)
+        if vendor is None:
+            continue
+        kind = root.text(f"{folder}/class")[:6]
+        pci_id = f"{vendor_id[2:]}:{root.text(f'{folder}/device')[2:]}"
+        if vendor == "nvidia" and kind == _NVSWITCH_CLASS and not root.exists(f"{folder}/net"):
+            switches += 1
+        # A function with `physfn` is a slice of a card that is listed already.
+        elif kind in _GPU_CLASSES[vendor] and pci_id not in _BMC_GRAPHICS and not root.exists(f"{folder}/physfn"):
+            gpus.append(gpu(vendor, address, pci_id, root.link_name(f"{folder}/driver")))
+    return gpus, switches
+
+
+def normal_address(text: str) -> str:
+    """Spell an address as sysfs does. NVIDIA uses capitals and eight-digit domains; lspci drops the domain."""
+    *domain, bus, slot = text.strip().lower().split(":")
+    return f"{int(domain[0], 16) if domain else 0:04x}:{bus}:{slot}"

@@ -1,0 +1,47 @@
+"""Questions to nvidia-smi, which may be missing, failing or hung."""
+
+from __future__ import annotations
+
+import csv
+import os
+import shutil
+from dataclasses import dataclass, field
+from typing import Sequence
+
+from .._process import run
+from .sysroot import Sysroot
+
+TIMEOUT_SECONDS = 10
+# WSL2 and container runtimes put it outside the PATH of a non-login shell.
+_EXTRA_FOLDERS = ("/usr/lib/wsl/lib", "/usr/local/nvidia/bin")
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: str  # ok, missing, failed, mismatch or hung
+    message: str = ""
+    rows: list[dict[str, str]] = field(default_factory=list)
+
+
+def query(root: Sysroot, subject: str, fields: Sequence[str]) -> Answer:
+    """Rows leave out the fields that the driver has no value for."""
+    folders = [os.environ.get("PATH", os.defpath), *(str(root.path(folder)) for folder in _EXTRA_FOLDERS)]
+    program = shutil.which("nvidia-smi", path=os.pathsep.join(folders))
+    if program is None:
+        return Answer("missing")
+    done = run(
+        [program, f"--query-{subject}={','.join(fields)}", "--format=csv,noheader,nounits"],
+        timeout=TIMEOUT_SECONDS,
+        env={**os.environ, "LC_ALL": "C"},
+    )
+    if done.status is None:
+        return Answer("hung", f"nvidia-smi gave no answer in {TIMEOUT_SECONDS} s")
+    if not done.ok:
+        status = "mismatch" if "version mismatch" in done.output else "failed"
+        return Answer(status, f"nvidia-smi {done.ending}: {' '.join(done.output.split())}")
+    rows = [
+        {name: value.strip() for name, value in zip(fields, row) if not value.startswith(("[", "N/A"))}
+        for row in csv.reader(done.stdout.splitlines(), skipinitialspace=True)
+        if len(row) == len(fields)
+    ]
+    return Answer("ok", rows=rows)

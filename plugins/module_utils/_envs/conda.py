@@ -1,0 +1,82 @@
+"""Conda packages, through micromamba."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+
+from .._errors import StackError
+from .._process import Completed, run
+from .._store import Json
+from .._text import redact, tail
+from . import indexes, tools
+from .layout import Layout
+from .recipe import Recipe
+
+LOCKED_FIELDS = ("name", "version", "build", "subdir", "sha256", "size")
+_NETWORK_WORDS = ("download error", "not loaded", "failed to load subdir", "unable to retrieve", "transfer finalized")
+# An activated environment in the caller's shell must not become the target.
+_ACTIVATION = (
+    "CONDA_PREFIX",
+    "CONDA_DEFAULT_ENV",
+    "MAMBA_ROOT_PREFIX",
+    "MAMBA_TARGET_PREFIX",
+    "PYTHONPATH",
+    "PYTHONHOME",
+)
+
+
+def solve(layout: Layout, recipe: Recipe, prefix: Path) -> list[Json]:
+    """The packages to install, with their URLs."""
+    condarc = _json(_micromamba(layout, "config", "list", "--json"))
+    channels = [indexes.channel_location(channel, condarc) for channel in recipe.channels]
+    done = _micromamba(
+        layout,
+        *("create", "--dry-run", "--json", "--prefix", str(prefix), "--override-channels", "--strict-channel-priority"),
+        *(f"--channel={channel}" for channel in channels),
+        *recipe.packages,
+    )
+    answer = _json(done)
+    if not done.ok:
+        raise StackError(_explain(answer, done, channels))
+    return [
+        {key: each.get(key) for key in (*LOCKED_FIELDS, "url")} for each in answer.get("actions", {}).get("LINK", [])
+    ]
+
+
+def install(layout: Layout, packages: list[Json], prefix: Path, workspace: Path) -> None:
+    explicit = workspace / "explicit.txt"
+    lines = [each["url"] + (f"#sha256:{each['sha256']}" if each["sha256"] else "") for each in packages]
+    explicit.write_text("\n".join(["@EXPLICIT", *lines, ""]), encoding="utf-8")
+    done = _micromamba(layout, "create", "--yes", "--quiet", "--prefix", str(prefix), "--file", str(explicit))
+    if not done.ok:
+        raise StackError(f"Installing the conda packages failed: micromamba {done.ending}.\n{done.output}")
+
+
+def _micromamba(layout: Layout, *arguments: str) -> Completed:
+    env = {name: value for name, value in os.environ.items() if name not in _ACTIVATION}
+    env.update(MAMBA_ROOT_PREFIX=str(layout.cache / "conda"), CONDA_PKGS_DIRS=str(layout.cache / "conda" / "pkgs"))
+    bundle = indexes.uv_environment(env).get("SSL_CERT_FILE")
+    if bundle:
+        env.setdefault("CURL_CA_BUNDLE", bundle)
+    return run([tools.path(layout, "micromamba"), *arguments], timeout=tools.TIMEOUT_SECONDS, env=env, cwd=layout.cache)
+
+
+def _json(done: Completed) -> Json:
+    try:
+        return dict(json.loads(done.stdout) or {})
+    except ValueError:
+        raise StackError(f"micromamba {done.ending} without an answer.\n{done.output}") from None
+
+
+def _explain(answer: Json, done: Completed, channels: list[str]) -> str:
+    log = answer.get("log_history", [])
+    problems = [each["message"] for each in log if each["level"] in ("error", "critical")]
+    detail = tail("\n".join(problems or answer.get("solver_problems", [])) or done.stderr, 30)
+    if any(word in each["message"].lower() for each in log for word in _NETWORK_WORDS):
+        return (
+            f"The conda channel {redact(', '.join(channels))} cannot be reached from this host. Check its name, "
+            f"the network, the proxy variables and any mirror in .condarc.\n{detail}"
+        )
+    return f"The conda packages cannot be installed together. Check their names and loosen their versions.\n{detail}"

@@ -1,0 +1,162 @@
+"""Bringing one environment to its wanted state. Check mode takes the same decisions and stops before the lock."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from typing import Mapping
+
+from .._errors import StackError
+from .._store import Json
+from .._text import listing
+from . import build, generation, tools
+from .generation import Generation
+from .kernel import Kernel
+from .layout import Layout
+from .recipe import Recipe
+
+
+class Environment:
+    def __init__(self, layout: Layout, name: str, *, check_mode: bool) -> None:
+        self._layout = layout
+        self._name = name
+        self._check_mode = check_mode
+        self._link = layout.link(name)
+        self._kernel = Kernel(layout, name)
+        self._warnings: list[str] = []
+        if os.path.lexists(self._link) and self._link.resolve().parent != layout.generations(name).resolve():
+            raise StackError(
+                f"{self._link} was not made by gpulab.stack and is left alone. Move it, or choose another name."
+            )
+        self._before = generation.current(layout, name)
+        self._before_text = self._before.recipe.text() if self._before else ""
+
+    def build(self, recipe: Recipe, uploads: Mapping[str, str] | None, *, switch: bool, kernel: bool) -> Json:
+        """A result with `pending` says what comes next and asks for another call.
+
+        The first call has no `uploads` and only looks, so that no long step goes unannounced.
+        """
+        if kernel:
+            self._kernel.check_name_is_free()
+        target = self._matching(recipe)
+        built = target is None
+        if target is None:
+            architecture = tools.architecture()
+            problem = self._layout.problem()
+            if problem:
+                raise StackError(problem)
+            if self._check_mode:
+                return self._result(None, recipe.text(), changed=True)
+            if uploads is None:
+                return {
+                    "pending": {
+                        "step": build.FIRST_STEP,
+                        "tools": tools.missing(self._layout),
+                        "architecture": architecture,
+                    }
+                }
+            with self._layout.changing():
+                tools.install(self._layout, uploads)
+                outcome = self._matching(recipe) or build.Build(self._layout, self._name, recipe).advance()
+            if isinstance(outcome, str):
+                return {"pending": {"step": outcome}}
+            target = outcome
+        if target.labels != recipe.labels and not self._check_mode:
+            with self._layout.changing():
+                target.relabel(recipe.labels)
+        if switch:
+            return self._use(target, kernel=kernel, changed=built)
+        return self._result(target, recipe.text(), changed=built)
+
+    def switch(self, number: int, *, kernel: bool) -> Json:
+        target = generation.numbered(self._layout, self._name, number)
+        if kernel:
+            self._kernel.check_name_is_free()
+            if "ipykernel" not in target.distributions():
+                raise StackError(f"Generation {number} of '{self._name}' has no ipykernel. Leave jupyter_kernel off.")
+        return self._use(target, kernel=kernel, changed=False)
+
+    def remove(self) -> Json:
+        generations = generation.every(self._layout, self._name)
+        changed = bool(generations) or os.path.lexists(self._link) or self._kernel.exists()
+        users = [user for each in generations for user in each.users()]
+        if users:
+            raise StackError(
+                f"The environment '{self._name}' is in use by {listing(users)}. Remove it when that has ended."
+            )
+        for each in generations:
+            if each.record and each.added_by_hand():
+                self._warnings.append(
+                    f"Removing '{self._name}' also removes what was added by hand: {listing(each.added_by_hand())}."
+                )
+        if changed and not self._check_mode:
+            with self._layout.changing():
+                self._kernel.set(wanted=False)
+                self._link.unlink(missing_ok=True)
+                for each in generation.every(self._layout, self._name):
+                    each.delete()
+                for folder in (self._layout.generations(self._name), build.workspace(self._layout, self._name)):
+                    shutil.rmtree(folder, ignore_errors=True)
+        return self._result(None, "", changed=changed)
+
+    def _matching(self, recipe: Recipe) -> Generation | None:
+        for each in generation.finished(self._layout, self._name):
+            if each.record["recipe"] == recipe.essentials():
+                lost = each.missing()
+                if not lost:
+                    return each
+                if each.is_current:
+                    self._warnings.append(f"'{self._name}' has lost {listing(lost)}, so it is built again.")
+        return None
+
+    def _use(self, target: Generation, *, kernel: bool, changed: bool) -> Json:
+        switching = not target.is_current
+        work = switching or self._kernel.exists() != kernel
+        if work and not self._check_mode:
+            with self._layout.changing():
+                generation.numbered(self._layout, self._name, target.number)  # Another run may have pruned it.
+                previous = generation.current(self._layout, self._name)
+                target.switch_to()
+                self._kernel.set(wanted=kernel)
+                if switching:
+                    self._prune(keep={target.number, previous.number if previous else target.number})
+        self._mention_hand_changes(target)
+        return self._result(target, target.recipe.text(), changed=changed or work)
+
+    def _prune(self, keep: set[int]) -> None:
+        for each in generation.finished(self._layout, self._name):
+            if each.number not in keep and not each.added_by_hand() and not each.users():
+                each.delete()
+
+    def _mention_hand_changes(self, target: Generation) -> None:
+        added = listing(self._before.added_by_hand()) if self._before else ""
+        if self._before and added and self._before.number == target.number:
+            self._warnings.append(
+                f"'{self._name}' has packages that were installed by hand: {added}. List them to keep them at the next change."
+            )
+        elif self._before and added:
+            self._warnings.append(
+                f"The new '{self._name}' lacks what was installed by hand in the old one: {added}. "
+                f"List them to get them back. {self._before.prefix} stays until you delete it."
+            )
+
+    def _result(self, target: Generation | None, after: str, *, changed: bool) -> Json:
+        return {
+            "changed": changed,
+            "name": self._name,
+            "root": str(self._layout.root),
+            "prefix": str(self._link),
+            "python": str(self._link / "bin" / "python"),
+            "micromamba": str(tools.path(self._layout, "micromamba")),
+            "generation": target.number if target else None,
+            "current": bool(target and target.is_current),
+            "jupyter_kernel": self._kernel.name if self._kernel.exists() else None,
+            "system_wide": os.geteuid() == 0,
+            "diff": {
+                "before": self._before_text,
+                "after": after,
+                "before_header": self._name,
+                "after_header": self._name,
+            },
+            "warnings": list(dict.fromkeys(self._warnings)),
+        }

@@ -1,0 +1,146 @@
+"""One build of an environment, and the link that makes it the one in use."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from .. import _store
+from .._errors import StackError
+from .._store import Json
+from .layout import Layout, try_lock
+from .recipe import Recipe, project_name
+
+
+@dataclass
+class Generation:
+    layout: Layout
+    name: str
+    number: int
+
+    @property
+    def prefix(self) -> Path:
+        return self.layout.generations(self.name) / str(self.number)
+
+    @property
+    def python(self) -> Path:
+        return self.prefix / "bin" / "python"
+
+    @property
+    def records(self) -> Path:
+        return self.prefix / ".gpulab"
+
+    @property
+    def in_use_marker(self) -> Path:
+        return self.records / "in-use"
+
+    @property
+    def site_packages(self) -> Path | None:
+        # conda-forge links lib/python3.1 to lib/python3.1x.
+        return next(
+            (path for path in self.prefix.glob("lib/python*/site-packages") if not path.parent.is_symlink()), None
+        )
+
+    @cached_property
+    def record(self) -> Json:
+        """Written last, so it is empty for a build that did not finish."""
+        return _store.load(self.records / "generation.json") or {}
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe(**self.record["recipe"])
+
+    @property
+    def labels(self) -> Json:
+        return dict(self.record["labels"])
+
+    @property
+    def lock(self) -> Json:
+        return _store.load(self.records / "lock.json") or {"conda": [], "pip": []}
+
+    @property
+    def is_current(self) -> bool:
+        return os.path.realpath(self.layout.link(self.name)) == os.path.realpath(self.prefix)
+
+    def distributions(self) -> dict[str, str]:
+        """The Python distributions that are here now, with their versions."""
+        site = self.site_packages
+        stems = [path.stem for path in site.glob("*.*-info")] if site else []
+        parts = [[*stem.split("-"), ""] for stem in stems]
+        return {project_name(part[0]): part[1] for part in parts}
+
+    def contents(self) -> dict[str, str]:
+        conda = [path.stem.rsplit("-", 2) for path in self.prefix.glob("conda-meta/*-*-*.json")]
+        return {**{f"conda:{part[0]}": part[1] for part in conda}, **self.distributions()}
+
+    def added_by_hand(self) -> list[str]:
+        built = self.record["contents"]
+        return sorted(f"{name} {version}" for name, version in self.contents().items() if built.get(name) != version)
+
+    def missing(self) -> list[str]:
+        lost = sorted(set(self.record["contents"]) - set(self.contents()))
+        if "conda:python" in self.record["contents"] and not self.python.exists():
+            lost.append("bin/python")
+        return lost
+
+    def finish(self, recipe: Recipe, lock: Json) -> None:
+        _store.save(self.records / "lock.json", lock)
+        self.in_use_marker.touch()
+        self._save({"recipe": recipe.essentials(), "labels": recipe.labels, "contents": self.contents()})
+
+    def relabel(self, labels: Json) -> None:
+        self._save({**self.record, "labels": labels})
+
+    def _save(self, record: Json) -> None:
+        _store.save(self.records / "generation.json", record)
+        self.record = record
+
+    def switch_to(self) -> None:
+        link = self.layout.link(self.name)
+        with _store.replacing(link) as draft:
+            draft.symlink_to(os.path.relpath(self.prefix, link.parent))
+
+    def users(self) -> list[str]:
+        """Who runs from here. The marker's lock also shows jobs that /proc hides, or that run on other hosts."""
+        found = []
+        for process in filter(str.isdigit, os.listdir("/proc")):
+            with contextlib.suppress(OSError):
+                if os.readlink(f"/proc/{process}/exe").startswith(f"{self.prefix}/"):
+                    found.append(f"process {process}")
+        with contextlib.suppress(FileNotFoundError), self.in_use_marker.open("r+b") as marker:
+            if not found and not try_lock(marker.fileno()):
+                found.append("a process that cannot be seen from here")
+        return found
+
+    def delete(self) -> None:
+        # The record goes first, so that an interrupted deletion leaves an unfinished build.
+        (self.records / "generation.json").unlink(missing_ok=True)
+        if self.prefix.exists():
+            shutil.rmtree(self.prefix)
+
+
+def every(layout: Layout, name: str) -> list[Generation]:
+    """Newest first."""
+    numbers = [int(path.name) for path in layout.generations(name).glob("*") if path.name.isdecimal()]
+    return [Generation(layout, name, number) for number in sorted(numbers, reverse=True)]
+
+
+def finished(layout: Layout, name: str) -> list[Generation]:
+    """The one in use, then the others, newest first."""
+    return sorted((each for each in every(layout, name) if each.record), key=lambda each: not each.is_current)
+
+
+def current(layout: Layout, name: str) -> Generation | None:
+    return next((each for each in finished(layout, name) if each.is_current), None)
+
+
+def numbered(layout: Layout, name: str, number: int) -> Generation:
+    generation = Generation(layout, name, number)
+    if not generation.record:
+        known = ", ".join(str(each.number) for each in finished(layout, name)) or "none"
+        raise StackError(f"The environment '{name}' has no generation {number}. It has: {known}.")
+    return generation

@@ -1,0 +1,69 @@
+"""The site's own package sources, for tools that would not find them by themselves."""
+
+from __future__ import annotations
+
+import configparser
+import os
+from pathlib import Path
+from typing import Mapping
+
+from .._errors import StackError
+from .._store import Json
+
+# pip's option, the variable that uv reads for it, and what uv puts between several values.
+_PIP_TO_UV = (
+    ("index-url", "UV_INDEX_URL", " "),
+    ("extra-index-url", "UV_EXTRA_INDEX_URL", " "),
+    ("find-links", "UV_FIND_LINKS", ","),
+    ("trusted-host", "UV_INSECURE_HOST", " "),
+    ("cert", "SSL_CERT_FILE", " "),
+    ("proxy", "ALL_PROXY", " "),
+    ("timeout", "UV_HTTP_TIMEOUT", " "),
+)
+
+
+def channel_location(channel: str, condarc: Json) -> str:
+    """Where conda would look for a channel. micromamba 2 ignores `channel_alias` for conda-forge."""
+    if "://" in channel or channel.startswith("/"):
+        return channel
+    mirrors = (condarc.get("mirrored_channels") or {}).get(channel)
+    base = (condarc.get("custom_channels") or {}).get(channel) or condarc.get("channel_alias")
+    if mirrors:
+        return str(mirrors[0])
+    return f"{base.rstrip('/')}/{channel}" if base else channel
+
+
+def uv_environment(environ: Mapping[str, str]) -> dict[str, str]:
+    """`environ` with pip's settings spelt for uv, which reads none of them. uv's own variables win."""
+    settings = _pip_settings(environ)
+    translated = {}
+    for option, variable, separator in _PIP_TO_UV:
+        values = settings.get(option, "").split()
+        if option == "find-links":  # pip passes over a folder that is not there; uv stops.
+            values = [value for value in values if "://" in value or os.path.exists(value)]
+        if option == "timeout":
+            values = [value.partition(".")[0] for value in values]
+        if values:
+            translated[variable] = separator.join(values)
+    if "UV_EXTRA_INDEX_URL" in translated:
+        translated["UV_INDEX_STRATEGY"] = "unsafe-best-match"  # What pip does with several indexes.
+    return {**translated, **environ}
+
+
+def _pip_settings(environ: Mapping[str, str]) -> dict[str, str]:
+    home = Path(environ.get("HOME", "/nonexistent"))
+    files = [Path(folder, "pip/pip.conf") for folder in environ.get("XDG_CONFIG_DIRS", "/etc/xdg").split(":")]
+    files += [Path("/etc/pip.conf"), home / ".pip/pip.conf"]
+    files += [Path(environ.get("XDG_CONFIG_HOME", home / ".config"), "pip/pip.conf")]
+    if "PIP_CONFIG_FILE" in environ:
+        files = [] if environ["PIP_CONFIG_FILE"] == os.devnull else [*files, Path(environ["PIP_CONFIG_FILE"])]
+    parser = configparser.RawConfigParser()
+    for file in files:
+        try:
+            parser.read(file, encoding="utf-8-sig")
+        except (configparser.Error, UnicodeError) as error:
+            # The parser's own message would quote the line, password and all.
+            raise StackError(f"{file} is not a valid pip configuration ({type(error).__name__}). Correct it.") from None
+    pairs = [pair for section in ("global", "install") if parser.has_section(section) for pair in parser.items(section)]
+    pairs += [(name[4:], value) for name, value in environ.items() if name.startswith("PIP_")]
+    return {name.lower().replace("_", "-").replace("default-timeout", "timeout"): value for name, value in pairs}

@@ -1,0 +1,41 @@
+"""An environment's Jupyter kernel."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+from .. import _store
+from .._errors import StackError
+from .layout import Layout
+
+
+class Kernel:
+    def __init__(self, layout: Layout, name: str) -> None:
+        share = Path("/usr/local/share") if os.geteuid() == 0 else Path.home() / ".local/share"
+        self.name = f"gpulab-{name.lower()}"
+        self._file = share / "jupyter" / "kernels" / self.name / "kernel.json"
+        self._link = layout.link(name)
+        self._spec = {
+            # Through the link, so that the kernel follows each switch.
+            "argv": [f"{self._link}/bin/python", "-m", "ipykernel_launcher", "-f", "{connection_file}"],
+            "display_name": f"Python ({name})",
+            "language": "python",
+            "env": {"PATH": f"{self._link}/bin:${{PATH}}"},
+            "metadata": {"gpulab": {"format": _store.FORMAT}},
+        }
+
+    def exists(self) -> bool:
+        return self._file.exists() and json.dumps(f"{self._link}/bin/python").encode() in self._file.read_bytes()
+
+    def check_name_is_free(self) -> None:
+        if self._file.exists() and not self.exists():
+            raise StackError(f"{self._file} is another environment's kernel. Remove it, or rename this environment.")
+
+    def set(self, *, wanted: bool) -> None:
+        if wanted and not self.exists():
+            _store.write_text(self._file, json.dumps(self._spec, indent=1) + "\n")
+        elif self.exists() and not wanted:
+            shutil.rmtree(self._file.parent)

@@ -1,0 +1,191 @@
+"""Python packages, through uv. Code from a source package never runs as root."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import Iterable, Sequence
+
+from .. import _sandbox
+from .._errors import StackError
+from .._process import Account, Completed, run
+from .._store import Json
+from . import indexes, pylock, tools
+from .generation import Generation
+from .recipe import Recipe, project_name
+
+LOCKED_FIELDS = ("name", "version", "sha256", "size", "source")
+# conda brings these along with Python; a requirement may replace them.
+_INSTALLERS = {"pip", "setuptools", "wheel", "packaging"}
+_NEEDS_BUILD = re.compile(
+    r"no usable wheels|building (from source|source distributions)[^\n]* disabled|--no-build", re.IGNORECASE
+)
+_NETWORK = re.compile(r"Failed to fetch|Failed to download|Request failed|could not be queried")
+_NETWORK_SETTINGS = re.compile(r"(UV|PIP)_\w+|\w+_PROXY|SSL_CERT_\w+|\w+_CA_BUNDLE", re.IGNORECASE)
+_OTHER_PYTHONS = ("PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "CONDA_PREFIX")
+
+
+class Wheels:
+    def __init__(self, generation: Generation, recipe: Recipe, workspace: Path) -> None:
+        self._generation = generation
+        self._recipe = recipe
+        self._workspace = workspace
+        self._from_conda = generation.distributions()
+        inherited = {name: value for name, value in os.environ.items() if name not in _OTHER_PYTHONS}
+        self._env = {
+            **indexes.uv_environment(inherited),
+            "UV_CACHE_DIR": str(generation.layout.cache / "uv"),
+            "UV_PYTHON_DOWNLOADS": "never",
+            "TMPDIR": str(workspace),  # /tmp is often too small for CUDA.
+            "NO_COLOR": "1",
+            "UV_NO_WRAP": "1",
+        }
+
+    def resolve(self, preferences: Sequence[str]) -> list[Json]:
+        done = self._compile(self._workspace, preferences, self._env, None)
+        if done.ok:
+            return _resolved(self._workspace)
+        if not _NEEDS_BUILD.search(done.stderr):
+            raise _failure("Resolving", done)
+        builder = Account.unprivileged()
+        with _sandbox.home_of(builder, self._generation.python) as home:
+            done = self._compile(home, preferences, self._builder_environment(builder, home), builder)
+            if not done.ok:
+                raise _failure("Resolving", done)
+            return _resolved(home)
+
+    def install(self, packages: list[Json]) -> None:
+        lines = [_pinned(each) for each in packages if not each["source"]]
+        lines += self._build([each for each in packages if each["source"]])
+        locked = _write(self._workspace / "locked.txt", lines)
+        # Users cannot write bytecode into root's environment, and without it an import takes twice as long.
+        done = self._uv("install", "--no-deps", "--no-build", "--compile-bytecode", "--requirements", locked)
+        if not done.ok:
+            raise _failure("Installing", done)
+        self._check_against_conda({each["name"] for each in packages})
+
+    def _left_to_conda(self) -> set[str]:
+        return set(self._from_conda) - _INSTALLERS - {project_name(each) for each in self._recipe.pip}
+
+    def _compile(
+        self, folder: Path, preferences: Sequence[str], env: dict[str, str], builder: Account | None
+    ) -> Completed:
+        installed = [
+            f"{name}=={version}" for name, version in self._from_conda.items() if re.fullmatch(r"[\d.]+", version)
+        ]
+        output = _write(folder / "pylock.toml", [pylock.of_preferences([*preferences, *installed])], builder)
+        return self._uv(
+            "compile",
+            _write(folder / "requirements.in", self._recipe.pip, builder),
+            *("--constraints", _write(folder / "constraints.txt", self._recipe.constraints, builder)),
+            *("--excludes", _write(folder / "excludes.txt", sorted(self._left_to_conda()), builder)),
+            *(f"--no-emit-package={name}" for name in self._recipe.omit),
+            *([] if builder else ["--no-build"]),
+            *("--no-header", "--output-file", output),
+            env=env,
+            account=builder,
+            cwd=folder,
+        )
+
+    def _build(self, packages: list[Json]) -> list[str]:
+        """Turn source packages into wheels, and return their paths."""
+        if not packages:
+            return []
+        builder = Account.unprivileged()
+        python = self._generation.python
+        with _sandbox.home_of(builder, python) as home:
+            for each in packages:
+                wanted = _write(home / f"{each['name']}.txt", [_pinned(each)], builder)
+                command = [
+                    str(python),
+                    "-m",
+                    "pip",
+                    "wheel",
+                    "--no-deps",
+                    "--wheel-dir",
+                    "wheels",
+                    "--requirement",
+                    wanted,
+                ]
+                env = self._builder_environment(builder, home)
+                done = run(command, timeout=tools.TIMEOUT_SECONDS, env=env, cwd=home, account=builder)
+                if not done.ok:
+                    raise StackError(
+                        f"{each['name']} has no wheel, and building it as '{builder.name}' failed. Choose a version "
+                        f"with a wheel, take it from conda, or install what its build needs.\n{done.output}"
+                    )
+            built = [wheel for wheel in home.glob("wheels/*.whl") if not wheel.is_symlink()]
+            return [str(shutil.copyfile(wheel, self._workspace / wheel.name)) for wheel in built]
+
+    def _builder_environment(self, builder: Account, home: Path) -> dict[str, str]:
+        env = {name: value for name, value in self._env.items() if _NETWORK_SETTINGS.fullmatch(name)}
+        env.update({f"PIP_{name[3:]}": env[name] for name in ("UV_INDEX_URL", "UV_EXTRA_INDEX_URL") if name in env})
+        env.update(_sandbox.clean_environment(builder, home), UV_CACHE_DIR=str(home / "uv"), NO_COLOR="1")
+        return {**env, "PATH": f"{self._generation.python.parent}:{env['PATH']}"}
+
+    def _check_against_conda(self, from_pip: set[str]) -> None:
+        """The resolver was told to leave conda's packages alone, so it has not checked their versions."""
+        left = self._left_to_conda()
+        report = self._uv("check").stderr if left else ""
+        clashes = [
+            match.group()
+            for match in re.finditer(r"The package `([^`]+)` requires `([^`]+)`.*", report)
+            if match.group(1) in from_pip and project_name(match.group(2)) in left
+        ]
+        if clashes:
+            raise StackError(
+                "\n".join(
+                    ["The pip requirements conflict with the conda packages. Pin a conda version that fits.", *clashes]
+                )
+            )
+
+    def _uv(
+        self,
+        *arguments: str,
+        env: dict[str, str] | None = None,
+        account: Account | None = None,
+        cwd: Path | None = None,
+    ) -> Completed:
+        command = [str(tools.path(self._generation.layout, "uv")), "pip", *arguments]
+        command += ["--python", str(self._generation.python), "--system-certs"]
+        return run(
+            command, timeout=tools.TIMEOUT_SECONDS, env=env or self._env, cwd=cwd or self._workspace, account=account
+        )
+
+
+def _write(path: Path, lines: Iterable[str], owner: Account | None = None) -> str:
+    path.unlink(missing_ok=True)
+    with path.open("x", encoding="utf-8") as file:  # Never through a link that the builder left.
+        file.writelines(f"{line}\n" for line in lines)
+        if owner:
+            os.fchown(file.fileno(), owner.uid, -1)
+    return str(path)
+
+
+def _resolved(folder: Path) -> list[Json]:
+    packages = pylock.parse((folder / "pylock.toml").read_text(encoding="utf-8"))
+    for each in packages:
+        if each["direct"] and "://" not in each["direct"]:  # uv writes paths relative to its output.
+            each["direct"] = Path(os.path.normpath(folder / each["direct"])).as_uri()
+    return packages
+
+
+def _pinned(package: Json) -> str:
+    pin = (
+        f"{package['name']} @ {package['direct']}" if package["direct"] else f"{package['name']}=={package['version']}"
+    )
+    return " ".join([pin, *(f"--hash=sha256:{digest}" for digest in package["sha256"])])
+
+
+def _failure(activity: str, done: Completed) -> StackError:
+    if "No space left" in done.stderr or "quota exceeded" in done.stderr:
+        advice = "The disk filled up. Free some space, or set conda_env_root to a larger file system."
+    elif _NETWORK.search(done.stderr):
+        advice = "The package index cannot be reached from this host. Check the network, the proxy variables and pip's index-url."
+    elif "No solution found" in done.stderr:
+        advice = "The pip requirements cannot be installed together. Correct, loosen or drop one of those named below."
+    else:
+        advice = f"{activity} the pip requirements failed: uv {done.ending}."
+    return StackError(f"{advice}\n{done.output}")

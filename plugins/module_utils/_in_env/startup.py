@@ -1,0 +1,96 @@
+"""Runs whenever an environment's Python starts, so that the environment needs no activation.
+
+gpulab.stack copies this file into site-packages and appends a call to `start`.
+It must run on Python 3.6, and it imports as little as it can.
+"""
+
+import os
+import site
+import sys
+
+PRELOAD_ERRORS: "dict[str, str]" = {}
+
+
+def start(prefix: str, own_path: str, variables: "dict[str, str]", libraries: "list[str]", xla_folder: str) -> None:
+    """Paths are relative to `prefix`, the generation's real folder."""
+    _drop_user_site()
+    _leave_the_link(__file__[: -len(own_path) - 1], prefix)
+    _mark_in_use(prefix)
+    for name, value in variables.items():
+        os.environ.setdefault(name, value)
+    if libraries:
+        hook = _BeforeTensorFlow(
+            [os.path.join(prefix, path) for path in libraries], xla_folder and os.path.join(prefix, xla_folder)
+        )
+        sys.meta_path.insert(0, hook)
+
+
+def _drop_user_site() -> None:
+    """Remove ~/.local, and what its .pth files added: they come before our site-packages."""
+    site.ENABLE_USER_SITE = False
+    own = os.path.dirname(__file__)
+    if site.USER_SITE in sys.path and own in sys.path:
+        del sys.path[sys.path.index(site.USER_SITE) : sys.path.index(own)]
+
+
+def _leave_the_link(link: str, prefix: str) -> None:
+    """Python keeps the link in its paths, so after a switch a running job would import from the new generation."""
+    if link == prefix:
+        return
+
+    def real(path: str) -> str:
+        return prefix + path[len(link) :] if (path + "/").startswith(link + "/") else path
+
+    sys.path[:] = map(real, sys.path)
+    site.PREFIXES[:] = map(real, site.PREFIXES)
+    for name in ("prefix", "exec_prefix", "base_prefix", "base_exec_prefix", "executable", "_base_executable"):
+        if getattr(sys, name, None):
+            setattr(sys, name, real(getattr(sys, name)))
+    for module in list(sys.modules.values()):
+        folders = getattr(module, "__dict__", {}).get("__path__")
+        if isinstance(folders, list):
+            folders[:] = map(real, folders)
+
+
+def _mark_in_use(prefix: str) -> None:
+    """Hold a shared lock for the life of the process, which keeps the generation from being pruned."""
+    try:
+        import fcntl
+
+        fcntl.flock(os.open(prefix + "/.gpulab/in-use", os.O_RDONLY), fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError:  # Pruning also looks in /proc, and nothing here may stop a job.
+        pass
+
+
+class _BeforeTensorFlow:
+    """An import hook that finds nothing. It only prepares the process for TensorFlow."""
+
+    def __init__(self, libraries: "list[str]", xla_folder: str) -> None:
+        self._libraries = libraries
+        self._xla_folder = xla_folder
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name == "tensorflow" and self._libraries:
+            libraries, self._libraries = self._libraries, []
+            _preload(libraries)
+            if self._xla_folder:
+                _show_xla_its_compiler(self._xla_folder)
+
+
+def _preload(libraries: "list[str]") -> None:
+    """The loader reuses a loaded library of the same name, whatever the wheel's search path or LD_LIBRARY_PATH say."""
+    import ctypes
+
+    for path in libraries:
+        try:
+            ctypes.CDLL(path)
+        except OSError as error:
+            PRELOAD_ERRORS[os.path.basename(path)] = str(error)
+
+
+def _show_xla_its_compiler(folder: str) -> None:
+    flags = os.environ.get("XLA_FLAGS", "")
+    # Without a leading dash, the value names a file of flags.
+    if "xla_gpu_cuda_data_dir" not in flags and flags.lstrip()[:1] in ("", "-"):
+        os.environ["XLA_FLAGS"] = f"{flags} --xla_gpu_cuda_data_dir={folder}".strip()
+    os.environ["PATH"] = folder + "/bin" + os.pathsep + os.environ.get("PATH", os.defpath)

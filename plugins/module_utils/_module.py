@@ -1,0 +1,22 @@
+"""The ending that our modules share."""
+
+from __future__ import annotations
+
+from typing import Callable
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ._errors import StackError
+from ._store import Json
+
+
+def finish(module: AnsibleModule, work: Callable[[], Json]) -> None:
+    try:
+        result = work()
+    except StackError as error:
+        module.fail_json(msg=str(error))
+    except OSError as error:
+        module.fail_json(msg=f"{error}. Check the free space and the permissions there, then run again.")
+    for warning in result.pop("warnings", []):
+        module.warn(warning)
+    module.exit_json(**result)

@@ -1,0 +1,120 @@
+"""Child processes that cannot hang their caller, optionally as another user.
+
+AnsibleModule.run_command has no timeout, and it would wait for ever on an
+nvidia-smi that is stuck in the kernel.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import pwd
+import signal
+import subprocess
+from dataclasses import dataclass
+from typing import Mapping, Sequence
+
+from ._errors import StackError
+from ._text import tail
+
+
+@dataclass(frozen=True)
+class Account:
+    name: str
+    uid: int
+    gid: int
+
+    @classmethod
+    def named(cls, name: str) -> Account:
+        try:
+            entry = pwd.getpwuid(int(name)) if name.isdigit() else pwd.getpwnam(name)
+        except KeyError:
+            raise StackError(f"There is no user '{name}' on this host. Name one that exists.") from None
+        return cls(entry.pw_name, entry.pw_uid, entry.pw_gid)
+
+    @classmethod
+    def current(cls) -> Account:
+        try:
+            return cls.named(str(os.geteuid()))
+        except StackError:  # Containers often run under an id that has no name.
+            return cls(str(os.geteuid()), os.geteuid(), os.getegid())
+
+    @classmethod
+    def unprivileged(cls) -> Account:
+        return cls.named("nobody") if os.geteuid() == 0 else cls.current()
+
+
+@dataclass(frozen=True)
+class Completed:
+    status: int | None  # None: killed at the timeout.
+    stdout: str
+    stderr: str
+
+    @property
+    def ok(self) -> bool:
+        return self.status == 0
+
+    @property
+    def ending(self) -> str:
+        if self.status is None:
+            return "did not finish in time"
+        if self.status < 0:
+            return f"was killed by {signal.Signals(-self.status).name}"
+        return f"exited with status {self.status}"
+
+    @property
+    def output(self) -> str:
+        return tail(self.stdout + "\n" + self.stderr)
+
+
+def run(
+    argv: Sequence[str | os.PathLike[str]],
+    *,
+    timeout: float,
+    env: Mapping[str, str] | None = None,
+    cwd: os.PathLike[str] | None = None,
+    account: Account | None = None,
+) -> Completed:
+    other = account if account and account.uid != os.geteuid() else None
+    groups = os.getgrouplist(other.name, other.gid) if other else []
+
+    def drop_privileges() -> None:  # Popen(user=...) needs Python 3.9.
+        if other:
+            os.setgroups(groups)
+            os.setgid(other.gid)
+            os.setuid(other.uid)
+
+    try:
+        child = subprocess.Popen(  # pylint: disable=ansible-bad-function,subprocess-popen-preexec-fn
+            argv,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=env,
+            cwd=cwd,
+            encoding="utf-8",
+            errors="replace",
+            start_new_session=True,
+            preexec_fn=drop_privileges if other else None,  # noqa: PLW1509
+            # Our own children inherit the root's lock, so it outlives a run that is killed.
+            close_fds=other is not None,
+        )
+    except OSError as error:
+        return Completed(127, "", str(error))
+    try:
+        stdout, stderr = child.communicate(timeout=timeout)
+    except subprocess.TimeoutExpired:
+        return Completed(None, *_kill(child))
+    except BaseException:
+        _kill(child)
+        raise
+    return Completed(child.returncode, stdout, stderr)
+
+
+def _kill(child: subprocess.Popen[str]) -> tuple[str, str]:
+    with contextlib.suppress(OSError):
+        os.killpg(child.pid, signal.SIGKILL)
+    try:
+        return child.communicate(timeout=1)
+    except subprocess.TimeoutExpired:  # Stuck in the kernel, where no signal reaches it.
+        return "", ""

@@ -1,0 +1,37 @@
+"""A throw-away home for work that must not run as root."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import tempfile
+from pathlib import Path
+from typing import Iterator
+
+from ._errors import StackError
+from ._process import Account, run
+
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+
+
+@contextlib.contextmanager
+def home_of(account: Account, python: Path) -> Iterator[Path]:
+    """Yield an empty folder that `account` owns, having checked that it can start `python`."""
+    if account.uid != os.geteuid() and os.geteuid() != 0:
+        raise StackError(f"Only root can run as '{account.name}'. Use --become, or leave tensorflow_verify_user unset.")
+    # A TMPDIR of root's own (libpam-tmpdir) is closed to others.
+    with tempfile.TemporaryDirectory(prefix="gpulab-", dir=None if account.uid == os.geteuid() else "/tmp") as folder:  # noqa: S108
+        home = Path(folder)
+        os.chown(home, account.uid, account.gid if os.geteuid() == 0 else -1)
+        started = run([python, "-I", "-S", "-c", ""], timeout=120, env={}, cwd=home, account=account)
+        if not started.ok:
+            raise StackError(
+                f"The user '{account.name}' cannot start {python}: {started.output or started.ending}. "
+                "Every folder above it must be open to that user, on a file system without noexec."
+            )
+        yield home
+
+
+def clean_environment(account: Account, home: Path) -> dict[str, str]:
+    """Little more than cron gives a job."""
+    return {"HOME": str(home), "TMPDIR": str(home), "USER": account.name, "PATH": SYSTEM_PATH, "LANG": "C.UTF-8"}

@@ -1,0 +1,33 @@
+"""Wording that host and controller share."""
+
+from __future__ import annotations
+
+import re
+from typing import Iterable
+
+_CREDENTIALS = re.compile(r"(?<=://)[^/\s]+@|(?<=/t/)[\w-]{16,}(?=/)")
+
+
+def size(byte_count: float) -> str:
+    if byte_count >= 1e9:
+        return f"{byte_count / 1e9:.1f} GB"
+    return f"{max(byte_count / 1e6, 1 if byte_count else 0):.0f} MB"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def listing(items: Iterable[str], conjunction: str = "and") -> str:
+    *first, last = list(items) or [""]
+    return f"{', '.join(first)} {conjunction} {last}" if first else last
+
+
+def redact(text: str) -> str:
+    """Hide the passwords and conda tokens in URLs."""
+    return _CREDENTIALS.sub(lambda match: "****@" if match.group().endswith("@") else "****", text)
+
+
+def tail(text: str, lines: int = 20) -> str:
+    """The end of a tool's output, fit for a message."""
+    return redact("\n".join([line.rstrip() for line in text.splitlines() if line.strip()][-lines:]))

@@ -1,0 +1,205 @@
+"""The verification ladder: each rung names its own failure."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import os
+from pathlib import Path
+from types import ModuleType
+
+from .. import _sandbox
+from .._detect import pci
+from .._detect.sysroot import Sysroot
+from .._envs.generation import Generation
+from .._in_env import driver_probe, tensorflow_probe
+from .._process import Account, Completed, run
+from .._store import Json
+from .._text import listing, tail
+from . import occupancy
+
+RUNGS = ("devices", "driver", "libraries", "listing", "compute", "throughput")
+_DRIVER_SECONDS = 120
+_TENSORFLOW_SECONDS = 3600  # A first start that compiles PTX can take half an hour.
+_DRIVER_ADVICE = {
+    34: "The loader found CUDA's stub library. Take its stubs folder off the loader's path.",
+    100: "The driver sees no GPU. Look for NVRM lines in the kernel log.",
+    802: "Start nvidia-fabricmanager, at exactly the driver's version.",
+    803: "The driver's libraries and its loaded module differ. Reboot or reload the module when the host is idle.",
+    804: "A cuda-compat library is in use on a GPU that it does not support. Remove it from the loader's path.",
+    999: "This often means that /dev/nvidia-uvm is missing. Run `nvidia-modprobe -u -c 0` as root.",
+}
+
+
+class RungError(Exception):
+    def __init__(self, rung: str, cause: str, log: str = "") -> None:
+        super().__init__(cause)
+        self.rung = rung
+        self.log = log
+
+
+class BusyError(Exception):
+    pass
+
+
+def reaches(rung: str | None, required: str) -> bool:
+    return rung is not None and RUNGS.index(rung) >= RUNGS.index(required)
+
+
+def label(gpu: Json) -> str:
+    name = gpu.get("name") or gpu.get("pci_id") or "a GPU"
+    return f"{name} at {gpu['address']}" if gpu.get("address") else name
+
+
+class Ladder:
+    def __init__(
+        self, generation: Generation, account: Account, root: Sysroot, present: list[Json], planned: list[Json]
+    ) -> None:
+        self._generation = generation
+        self._account = account
+        self._root = root
+        self._present = [gpu for gpu in present if gpu["vendor"] == "nvidia" and not gpu["passthrough"]]
+        self._planned = planned
+        self._reached: str | None = None
+        self._found: Json = {}
+        self.gpus: list[Json] = []
+
+    def climb(self, required: str, *, skip_hardware: bool) -> Json:
+        """`status` is passed, failed or busy; `rung` is the highest that was reached."""
+        outcome: Json = {"status": "passed", "failed_rung": None, "cause": None, "log": ""}
+        try:
+            with _sandbox.home_of(self._account, self._generation.python) as home:
+                self._climb(required, home, skip_hardware=skip_hardware)
+        except RungError as error:
+            outcome = {"status": "failed", "failed_rung": error.rung, "cause": str(error), "log": error.log}
+        except BusyError as error:
+            outcome.update(status="busy", cause=str(error))
+        verified = outcome["status"] == "passed" and reaches(self._reached, "compute")
+        return {
+            **outcome,
+            "rung": self._reached,
+            "verified": verified,
+            "user": self._account.name,
+            "found": self._found,
+        }
+
+    def _climb(self, required: str, home: Path, *, skip_hardware: bool) -> None:
+        env = {**_sandbox.clean_environment(self._account, home), **_inherited(), "TF_FORCE_GPU_ALLOW_GROWTH": "true"}
+        if self._planned and not skip_hardware:
+            self._find_devices()
+            self._reached = "devices"
+            if required == "devices":
+                return
+            self._require_room(required)
+            env["CUDA_VISIBLE_DEVICES"] = self._ask_driver(home, env)
+        else:
+            env["CUDA_VISIBLE_DEVICES"] = ""
+        self._reached = "driver" if not skip_hardware else None
+        rungs = RUNGS[RUNGS.index("libraries") : RUNGS.index(required) + 1]
+        if rungs:
+            try:
+                self._ask_tensorflow(rungs, home, env)
+            except RungError as error:
+                self._require_room(error.rung)  # A job may have started meanwhile.
+                raise
+
+    def _find_devices(self) -> None:
+        unclaimed = list(self._present)
+        for wanted in sorted(self._planned, key=lambda gpu: not gpu.get("address")):
+            key = "address" if wanted.get("address") else "pci_id"
+            # A card that was declared by name alone can be any.
+            gpu = next((gpu for gpu in unclaimed if wanted.get(key) in (None, gpu[key])), None)
+            if gpu is None:
+                raise RungError(
+                    "devices",
+                    f"{label(wanted)} is not on this host. If it was taken out, run site with gpu_host_accept_gpus=true.",
+                )
+            if gpu["driver"] not in ("nvidia", None):
+                raise RungError("devices", f"{label(gpu)} is bound to {gpu['driver']}, not to NVIDIA's driver.")
+            unclaimed.remove(gpu)
+            self.gpus.append({**gpu, "name": gpu["name"] or wanted.get("name")})
+
+    def _require_room(self, rung: str) -> None:
+        if self.gpus and reaches(rung, "compute"):
+            reasons = occupancy.busy(self._root, [gpu["address"] for gpu in self.gpus])
+            if reasons:
+                raise BusyError(listing(reasons))
+
+    def _ask_driver(self, home: Path, env: dict[str, str]) -> str:
+        """Return the planned GPUs as a value for CUDA_VISIBLE_DEVICES, never wider than the inherited one."""
+        done = self._run(driver_probe, home, env, _DRIVER_SECONDS)
+        if not done.ok:
+            raise RungError("driver", f"A call to the CUDA driver {done.ending}.", done.output)
+        answer = json.loads(done.stdout.splitlines()[-1])
+        ordinals = {pci.normal_address(each["address"]): each["ordinal"] for each in answer.get("devices", [])}
+        unseen = [label(gpu) for gpu in self.gpus if gpu["address"] not in ordinals]
+        inherited = env.get("CUDA_VISIBLE_DEVICES")
+        if unseen and answer["closed_nodes"]:
+            self._reached = None
+            raise RungError(
+                "devices",
+                f"The user '{self._account.name}' may not open {listing(answer['closed_nodes'])}. "
+                "Open them to everyone, or set tensorflow_verify_user to a member of their group.",
+            )
+        if unseen and inherited is not None:
+            raise RungError(
+                "driver",
+                f"CUDA_VISIBLE_DEVICES={inherited} hides {listing(unseen)}. Name your own cards in gpu_host_gpus.",
+            )
+        if "error" in answer:
+            advice = _DRIVER_ADVICE.get(answer.get("status"), "Check the driver's installation, libcuda.so.1 included.")
+            raise RungError("driver", f"The CUDA driver does not answer: {answer['error']}. {advice}")
+        if unseen:
+            raise RungError(
+                "driver",
+                f"The CUDA driver does not offer {listing(unseen)}. Look for NVRM lines in the kernel log, and at its MIG mode.",
+            )
+        chosen = [ordinals[gpu["address"]] for gpu in self.gpus]
+        return ",".join(inherited.split(",")[ordinal] if inherited else str(ordinal) for ordinal in chosen)
+
+    def _ask_tensorflow(self, rungs: tuple[str, ...], home: Path, env: dict[str, str]) -> None:
+        request = {
+            "rungs": rungs,
+            "libraries": self._generation.labels["libraries"],
+            "gpus": [label(gpu) for gpu in self.gpus],
+        }
+        done = self._run(tensorflow_probe, home, env, _TENSORFLOW_SECONDS, json.dumps(request))
+        mark = tensorflow_probe.MARK
+        step, error, remaining = "starting Python", None, list(rungs)
+        for event in (json.loads(line[len(mark) :]) for line in done.stdout.splitlines() if line.startswith(mark)):
+            step, error = event.get("step", step), event.get("error")
+            if "passed" in event:
+                self._reached = remaining.pop(0)
+                self._found.update(event["found"])
+        if remaining:
+            raise RungError(
+                remaining[0], f"{step[0].upper()}{step[1:]} failed: {error or _crash(done)}", tail(done.stderr)
+            )
+
+    def _run(self, probe: ModuleType, home: Path, env: dict[str, str], timeout: int, *arguments: str) -> Completed:
+        script = home / f"{probe.__name__.rpartition('.')[2]}.py"
+        with script.open("x", encoding="utf-8") as file:
+            file.write(inspect.getsource(probe))
+            os.fchmod(file.fileno(), 0o644)
+        return run(
+            [self._generation.python, script, *arguments], timeout=timeout, env=env, cwd=home, account=self._account
+        )
+
+
+def _inherited() -> dict[str, str]:
+    """What a job cannot do without: the scheduler's choice of cards, and a driver that a container mounts elsewhere."""
+    kept = {name: os.environ[name] for name in ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER") if name in os.environ}
+    folders = [
+        each
+        for each in os.environ.get("LD_LIBRARY_PATH", "").split(":")
+        if each and os.path.exists(f"{each}/libcuda.so.1")
+    ]
+    return {**kept, "LD_LIBRARY_PATH": ":".join(folders)} if folders else kept
+
+
+def _crash(done: Completed) -> str:
+    hints = {
+        "SIGILL": " The CPU lacks an instruction that this build uses.",
+        "SIGKILL": " The host may have run out of memory.",
+    }
+    return f"Python {done.ending}.{hints.get(done.ending.rpartition(' ')[2], '')}"

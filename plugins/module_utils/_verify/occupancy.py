@@ -1,0 +1,30 @@
+"""Whether a GPU has room for a verification beside the jobs on it."""
+
+from __future__ import annotations
+
+from .._detect import pci, smi
+from .._detect.sysroot import Sysroot
+from .._text import listing
+
+# A CUDA context with cuDNN takes several hundred megabytes before the first tensor.
+NEEDED_MB = 1024
+
+
+def busy(root: Sysroot, addresses: list[str]) -> list[str]:
+    """A sentence for each of these GPUs that other processes fill or hold."""
+    cards = smi.query(root, "gpu", ["pci.bus_id", "memory.free", "compute_mode"]).rows
+    jobs = smi.query(root, "compute-apps", ["gpu_bus_id", "pid"]).rows if cards else []
+    reasons = []
+    for card in cards:
+        address = pci.normal_address(card["pci.bus_id"]) if "pci.bus_id" in card else None
+        if address not in addresses:
+            continue
+        holders = [
+            f"process {job['pid']}" for job in jobs if job.get("gpu_bus_id") == card["pci.bus_id"] and "pid" in job
+        ]
+        free = card.get("memory.free", "")
+        if free.isdigit() and int(free) < NEEDED_MB:
+            reasons.append(f"{address} has only {free} MB free" + (f" ({listing(holders)})" if holders else ""))
+        elif holders and card.get("compute_mode", "").startswith("Exclusive"):
+            reasons.append(f"{address} is held exclusively by {listing(holders)}")
+    return reasons

@@ -1,0 +1,49 @@
+"""What a host remembers of its verifications."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from .. import _store
+from .._envs.generation import Generation
+from .._envs.layout import Layout
+from .._store import Json
+
+
+def remembered_gpus(layout: Layout) -> list[Json]:
+    return list((_store.load(layout.host_state / "gpus.json") or {"gpus": []})["gpus"])
+
+
+def remember_gpus(layout: Layout, gpus: list[Json]) -> None:
+    cards = {gpu["address"]: {key: gpu[key] for key in ("address", "pci_id", "name")} for gpu in gpus}
+    _store.save(layout.host_state / "gpus.json", {"gpus": sorted(cards.values(), key=lambda gpu: gpu["address"] or "")})
+
+
+def vanished(remembered: list[Json], present: list[Json]) -> list[Json]:
+    """Cards are matched by model, since adding a disk can renumber the bus."""
+    unmatched = [gpu for gpu in present if not gpu.get("passthrough")]
+    lost = []
+    for card in sorted(remembered, key=lambda card: not any(gpu.get("address") == card["address"] for gpu in present)):
+        twin = next((gpu for gpu in unmatched if gpu.get("pci_id") == card["pci_id"]), None)
+        if twin is None:
+            lost.append(card)
+        else:
+            unmatched.remove(twin)
+    return lost
+
+
+def last_pass(generation: Generation) -> Json | None:
+    return _store.load(_file(generation))
+
+
+def note_pass(generation: Generation, circumstances: Json, result: Json) -> None:
+    _store.save(_file(generation), {"circumstances": circumstances, "result": result})
+
+
+def note_failure(generation: Generation) -> None:
+    _file(generation).unlink(missing_ok=True)
+
+
+def _file(generation: Generation) -> Path:
+    return generation.records / f"verified-{os.uname().nodename}.json"

@@ -1,0 +1,126 @@
+"""Deciding whether the ladder must be climbed again, and recording what it showed."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+
+from .._detect import host
+from .._detect.sysroot import Sysroot
+from .._envs import generation
+from .._envs.generation import Generation
+from .._envs.layout import Layout
+from .._errors import StackError
+from .._process import Account
+from .._store import Json
+from . import record
+from .ladder import Ladder, reaches
+
+
+@dataclass
+class Verification:
+    layout: Layout
+    required: str
+    account: Account
+    check_mode: bool
+    root: Sysroot
+
+    @cached_property
+    def _facts(self) -> Json:
+        return host.hardware(self.root)
+
+    def forget(self, cards: list[Json]) -> None:
+        if cards and not self.check_mode:
+            with self.layout.changing():
+                record.remember_gpus(
+                    self.layout, [gpu for gpu in record.remembered_gpus(self.layout) if gpu not in cards]
+                )
+
+    def before_switch(self, target: Generation, planned: list[Json], *, declared: bool, look_only: bool) -> Json:
+        """Climb only if the environment, hardware, driver or kernel changed since the last pass."""
+        last = record.last_pass(target)
+        if (
+            last
+            and last["circumstances"] == self._circumstances(target, planned)
+            and reaches(last["result"]["rung"], self.required)
+        ):
+            return {**_identity(target), **last["result"], "repeated": False}
+        if look_only or self.check_mode:
+            return {**_identity(target), "status": "pending"}
+        return self._climb(target, planned, declared=declared)
+
+    def of_everything_in_use(self) -> list[Json]:
+        in_use = [generation.current(self.layout, name) for name in self.layout.environment_names()]
+        targets = [each for each in in_use if each and "tensorflow" in each.labels]
+        if not targets:
+            raise StackError(
+                f"No TensorFlow environment is in use under {self.layout.root}. Run gpulab.stack.site first, "
+                "or use the same --become and conda_env_root as that run."
+            )
+        lost = record.vanished(record.remembered_gpus(self.layout), self._facts["gpus"])
+        results = []
+        for each in targets:
+            last = record.last_pass(each)
+            # The cards of its last pass, so that those left out of the plan stay out.
+            models = {gpu["pci_id"] for gpu in last["circumstances"]["planned"]} if last else set()
+            cards = [gpu for gpu in self._facts["gpus"] if gpu["vendor"] == "nvidia" and not gpu["passthrough"]]
+            cards = [gpu for gpu in cards if gpu["pci_id"] in models] or cards
+            planned = [*cards, *lost] or [{"name": "An NVIDIA GPU"}]
+            results.append(
+                self._climb(each, planned if each.labels["accelerator"] == "cuda" else [], declared=not cards)
+            )
+        return results
+
+    def _climb(self, target: Generation, planned: list[Json], *, declared: bool) -> Json:
+        # An image builder has no GPU yet, and asks only that the libraries load.
+        skip_hardware = declared and bool(planned) and self.required == "libraries"
+        ladder = Ladder(target, self.account, self.root, self._facts["gpus"], planned)
+        result = ladder.climb(self.required, skip_hardware=skip_hardware)
+        if result["status"] != "busy" and not self.check_mode and not self.layout.problem():
+            with self.layout.changing():
+                if result["status"] == "failed":
+                    record.note_failure(target)
+                else:
+                    record.note_pass(target, self._circumstances(target, planned), result)
+                if result["status"] == "passed" and ladder.gpus:
+                    known = record.remembered_gpus(self.layout)
+                    record.remember_gpus(self.layout, known + record.vanished(ladder.gpus, known))
+        return {**_identity(target), **result, "repeated": True}
+
+    def _circumstances(self, target: Generation, planned: list[Json]) -> Json:
+        def cards(gpus: list[Json]) -> list[Json]:
+            return sorted(({key: gpu.get(key) for key in ("address", "pci_id")} for gpu in gpus), key=str)
+
+        software = [target.contents(), self._facts["kernel"], self._facts["glibc"], self._facts["cpu_flags"]]
+        return {
+            "software": hashlib.sha256(json.dumps(software, sort_keys=True).encode()).hexdigest(),
+            "user": self.account.name,
+            "planned": cards(planned),
+            "present": cards(self._facts["gpus"]) if planned else [],
+            "driver": self._facts["nvidia_driver"] if planned else None,
+        }
+
+
+def _identity(target: Generation) -> Json:
+    versions = {each["name"]: each["version"] for kind in ("conda", "pip") for each in target.lock[kind]}
+    labels = target.labels
+
+    def version_of(*names: str) -> str | None:
+        return next((version for name, version in versions.items() if name.startswith(names)), None)
+
+    return {
+        "name": target.name,
+        "generation": target.number,
+        "current": target.is_current,
+        "has_predecessor": generation.current(target.layout, target.name) is not None,
+        "python": str(target.layout.link(target.name) / "bin" / "python"),
+        "accelerator": labels["accelerator"],
+        "versions": {
+            "tensorflow": labels["tensorflow"],
+            "python": versions["python"],
+            "cuda": version_of("nvidia-cuda-runtime-cu") if labels["accelerator"] == "cuda" else None,
+            "cudnn": version_of("nvidia-cudnn-cu") if labels["accelerator"] == "cuda" else None,
+        },
+    }

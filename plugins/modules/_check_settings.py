@@ -1,0 +1,17 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: _check_settings
+short_description: Private. A check for mistyped variables
+version_added: 0.1.0
+author: gpulab.stack contributors (!UNKNOWN)
+description: Private to the collection, and free to change in any release.
+options:
+  rung: {description: The value of tensorflow_verify., type: str}
+  shell_init: {description: The value of conda_env_shell_init., type: bool}
+"""
+
+EXAMPLES = ""

@@ -1,0 +1,68 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: _conda_env
+short_description: Private. One step of conda_env on the host
+version_added: 0.1.0
+author: gpulab.stack contributors (!UNKNOWN)
+description: Private to the collection, and free to change in any release. Use M(gpulab.stack.conda_env).
+extends_documentation_fragment:
+  - gpulab.stack._common
+  - gpulab.stack._common.root
+attributes:
+  diff_mode:
+    support: full
+options:
+  name: {description: The environment., type: str, required: true}
+  state: {description: Its wanted state., type: str, required: true, choices: [present, absent, staged]}
+  recipe: {description: What to build., type: dict}
+  generation: {description: What to switch to., type: int}
+  jupyter_kernel: {description: Whether it has a kernel., type: bool, default: false}
+  uploads: {description: The tools that the controller sent. Without it no step is taken., type: dict}
+"""
+
+EXAMPLES = ""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._envs.environment import Environment
+from ..module_utils._envs.layout import Layout
+from ..module_utils._envs.recipe import Recipe
+from ..module_utils._module import finish
+from ..module_utils._store import Json
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "name": {"type": "str", "required": True},
+            "state": {"type": "str", "required": True, "choices": ["present", "absent", "staged"]},
+            "root": {"type": "str"},
+            "recipe": {"type": "dict"},
+            "generation": {"type": "int"},
+            "jupyter_kernel": {"type": "bool", "default": False},
+            "uploads": {"type": "dict"},
+        },
+        supports_check_mode=True,
+    )
+
+    def converge() -> Json:
+        options = module.params
+        environment = Environment(Layout.at(options["root"]), options["name"], check_mode=module.check_mode)
+        if options["state"] == "absent":
+            return environment.remove()
+        if options["generation"] is not None:
+            return environment.switch(options["generation"], kernel=options["jupyter_kernel"])
+        switch = options["state"] == "present"
+        return environment.build(
+            Recipe(**options["recipe"]), options["uploads"], switch=switch, kernel=options["jupyter_kernel"]
+        )
+
+    finish(module, converge)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,16 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: _report
+short_description: Private. The closing report of the playbooks
+version_added: 0.1.0
+author: gpulab.stack contributors (!UNKNOWN)
+description: Private to the collection, and free to change in any release.
+options:
+  plan_only: {description: Show the plan in place of the outcome., type: bool, default: false}
+"""
+
+EXAMPLES = ""

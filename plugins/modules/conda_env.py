@@ -1,0 +1,112 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: conda_env
+short_description: Manage a conda environment that works without activation
+version_added: 0.1.0
+author: gpulab.stack contributors (!UNKNOWN)
+description:
+  - Builds an environment from package lists or an environment.yml. It brings micromamba and uv itself.
+  - A change builds a new generation beside the one in use and then switches one link, so a failure changes nothing
+    and a running job keeps the generation that it started in.
+  - With unchanged options it needs no network and upgrades nothing.
+  - As root it installs for every user; otherwise in the home directory.
+extends_documentation_fragment:
+  - gpulab.stack._common
+  - gpulab.stack._common.root
+attributes:
+  check_mode:
+    details: It resolves no packages, so a conflict among them shows only in a real run.
+  diff_mode:
+    support: full
+options:
+  name:
+    description: Letters, digits, dots, dashes and underscores. The default is the name in O(file).
+    type: str
+  state:
+    description:
+      - V(staged) builds without switching; O(generation) switches later.
+      - V(absent) fails while a process runs from the environment.
+    type: str
+    choices: [present, absent, staged]
+    default: present
+  python:
+    description: A version or range. It replaces any C(python) among the packages.
+    type: str
+  packages:
+    description: Conda packages, added to those of O(file). A string is one package.
+    type: list
+    elements: str
+  pip:
+    description:
+      - pip requirements, added to those of O(file). A string is one requirement.
+      - Under root, a package without a wheel is built as C(nobody).
+    type: list
+    elements: str
+  constraints:
+    description: pip constraints, which limit a package without installing it.
+    type: list
+    elements: str
+  channels:
+    description:
+      - Conda channels, in order of priority. conda-forge comes last unless the list holds V(nodefaults).
+      - conda-forge takes the place of Anaconda's V(defaults), whose terms would have to be accepted.
+    type: list
+    elements: str
+  file:
+    description: An environment.yml, looked up like the C(src) of M(ansible.builtin.copy).
+    type: path
+  remote_src:
+    description: Whether O(file) is on the host.
+    type: bool
+    default: false
+  variables:
+    description:
+      - Environment variables, set on activation and whenever the environment's Python starts without them.
+      - Every user of the host can read them.
+    type: dict
+  jupyter_kernel:
+    description: Install ipykernel and register the kernel C(gpulab-NAME).
+    type: bool
+    default: false
+  generation:
+    description: Switch to this existing generation and build nothing.
+    type: int
+  internal:
+    description: Private to the collection.
+    type: dict
+"""
+
+EXAMPLES = r"""
+- name: Build an environment from lists
+  gpulab.stack.conda_env:
+    name: analysis
+    python: "3.12"
+    packages: [numpy, "pandas>=2,<3"]
+    pip: [rich]
+    variables: {OMP_NUM_THREADS: 4}
+
+- name: Build one from a file
+  gpulab.stack.conda_env:
+    file: environment.yml
+
+- name: Remove one
+  gpulab.stack.conda_env:
+    name: analysis
+    state: absent
+"""
+
+RETURN = r"""
+name: {description: The environment's name., returned: success, type: str}
+root: {description: The root in use., returned: success, type: str}
+prefix: {description: The link to the generation in use., returned: success, type: str, sample: /opt/gpulab/envs/analysis}
+python: {description: The path that starts its Python., returned: success, type: str}
+micromamba: {description: The path of our micromamba., returned: success, type: str}
+generation: {description: The generation that has these contents; null if there is none., returned: success, type: int}
+current: {description: Whether that generation is in use., returned: success, type: bool}
+jupyter_kernel: {description: The kernel's name; null without one., returned: success, type: str}
+system_wide: {description: Whether the module ran as root., returned: success, type: bool}
+"""

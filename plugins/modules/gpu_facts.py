@@ -1,0 +1,109 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: gpu_facts
+short_description: Detect GPUs, their driver, and all else that decides which TensorFlow works
+version_added: 0.1.0
+author: gpulab.stack contributors (!UNKNOWN)
+description:
+  - Finds NVIDIA and AMD GPUs in sysfs. It needs no driver, no C(lspci) and no root.
+  - In a container it returns only the GPUs that the container was given.
+  - It calls C(nvidia-smi) only where a driver is loaded, and gives up on it after ten seconds.
+extends_documentation_fragment:
+  - gpulab.stack._common
+  - gpulab.stack._common.root
+  - gpulab.stack._common.catalog
+attributes:
+  diff_mode:
+    support: N/A
+    details: It only reads.
+"""
+
+EXAMPLES = r"""
+- name: Detect the GPUs
+  gpulab.stack.gpu_facts:
+
+- name: Show their names
+  ansible.builtin.debug:
+    msg: "{{ ansible_facts.gpulab.gpus | map(attribute='name') }}"
+"""
+
+RETURN = r"""
+ansible_facts:
+  description: The facts.
+  returned: success
+  type: dict
+  contains:
+    gpulab:
+      description: The host. A value that cannot be read is null.
+      type: dict
+      contains:
+        os: {description: "C(id), C(version) and C(like), as in os-release.", type: dict}
+        arch: {description: The machine type., type: str, sample: x86_64}
+        kernel: {description: The running kernel's release., type: str}
+        glibc: {description: Its version; null with another C library., type: str}
+        cpu_flags: {description: As in C(/proc/cpuinfo)., type: list, elements: str}
+        memory_mb: {description: "The memory, or the cgroup's limit if that is lower.", type: int}
+        disk: {description: The root's C(path) and C(free_mb)., type: dict}
+        virtual_machine: {description: Whether a hypervisor runs the host., type: bool}
+        container: {description: The kind of container; null outside one., type: str, sample: docker}
+        wsl: {description: Whether this is WSL2., type: bool}
+        secure_boot: {description: Whether Secure Boot is on., type: bool}
+        gpus:
+          description: The GPUs, by address.
+          type: list
+          elements: dict
+          contains:
+            vendor: {description: V(nvidia) or V(amd)., type: str}
+            pci_id: {description: Vendor and device., type: str, sample: "10de:2204"}
+            address: {description: On the PCI bus., type: str, sample: "0000:01:00.0"}
+            name: {description: From the driver or the catalog; null if neither knows the card., type: str}
+            capability: {description: Compute capability or gfx target., type: str, sample: "8.6"}
+            memory_mb: {description: Known where a driver is loaded., type: int}
+            driver: {description: The kernel driver that the card is bound to., type: str}
+            integrated: {description: Whether it is part of the CPU., type: bool}
+            passthrough: {description: Whether vfio or pci-stub holds it for a virtual machine., type: bool}
+        nvswitches: {description: The number of NVSwitches on the PCI bus., type: int}
+        nvidia_driver: {description: The loaded driver's C(version) and C(flavor); null without one., type: dict}
+        nvidia_smi:
+          description:
+            - C(status), one of V(ok), V(missing), V(failed), V(mismatch) and V(hung), and C(message).
+            - Null where it was not called.
+          type: dict
+        amdgpu_driver: {description: "Null unless amdgpu is loaded. Its C(version) is null for the kernel's own.", type: dict}
+        rocm: {description: The C(version) under C(/opt/rocm); null without one., type: dict}
+        root_problem: {description: Private., type: str}
+        environments: {description: Private., type: list, elements: dict}
+        verified_gpus: {description: Private., type: list, elements: dict}
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._detect import host
+from ..module_utils._detect.sysroot import Sysroot
+from ..module_utils._envs.layout import Layout
+from ..module_utils._module import finish
+from ..module_utils._store import Json
+
+
+def main() -> None:
+    # The action plugin reads `catalog`.
+    module = AnsibleModule(
+        argument_spec={"root": {"type": "str"}, "catalog": {"type": "dict"}}, supports_check_mode=True
+    )
+
+    def detect() -> Json:
+        return {
+            "ansible_facts": {
+                "gpulab": {**host.hardware(Sysroot()), **host.installation(Layout.at(module.params["root"]))}
+            }
+        }
+
+    finish(module, detect)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,162 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: stack_plan
+short_description: Choose the driver, TensorFlow, Python and CUDA that work on a host
+version_added: 0.1.0
+author: gpulab.stack contributors (!UNKNOWN)
+description:
+  - Runs on the controller and touches no host.
+  - Returns a plan with its reasons, or fails with the conflict and the nearest requests that do work.
+extends_documentation_fragment:
+  - gpulab.stack._common
+  - gpulab.stack._common.catalog
+attributes:
+  diff_mode:
+    support: N/A
+    details: It changes nothing.
+options:
+  host:
+    description:
+      - The host, in the form that M(gpulab.stack.gpu_facts) returns. The default is the current host's facts.
+      - It may be partial; the plan lists what it assumed. A GPU needs only its C(pci_id) or its C(name).
+    type: dict
+  gpus:
+    description: GPUs to plan for in place of the host's. Each is a PCI id, a name, an address, or a mapping with these.
+    type: list
+    elements: raw
+  accept_gpus:
+    description: Plan on although a card that was verified on this host is gone.
+    type: bool
+    default: false
+  environments:
+    description: The TensorFlow environments. The default is one, named V(tensorflow).
+    type: list
+    elements: dict
+    suboptions:
+      name:
+        description: Letters, digits, dots, dashes and underscores.
+        type: str
+        default: tensorflow
+      version:
+        description:
+          - V("2.15"), V("2.15.1"), a range such as V(">=2.16,<2.20"), or V(auto) for the newest of the best grade.
+          - A requirement on TensorFlow among the packages narrows it.
+        type: str
+        default: auto
+      python:
+        description: A version, a range, or V(auto) for the newest with a wheel.
+        type: str
+        default: auto
+      accelerator:
+        description: V(auto) takes the CPU only where there is no discrete GPU.
+        type: str
+        choices: [auto, cuda, rocm, cpu]
+        default: auto
+      packages:
+        description: pip requirements, resolved together with TensorFlow's. A string is one requirement.
+        type: list
+        elements: str
+      requirements_file:
+        description: A requirements file on the controller.
+        type: path
+      variables:
+        description: Environment variables for the environment's Python.
+        type: dict
+      jupyter_kernel:
+        description: Register the environment as a Jupyter kernel.
+        type: bool
+        default: false
+      state:
+        description: Whether the environment should exist.
+        type: str
+        choices: [present, absent]
+        default: present
+  defaults:
+    description: Values for the keys that an entry of O(environments) leaves out.
+    type: dict
+  nvidia_driver_branch:
+    description: V(keep), a branch such as V("580"), or V(auto), which keeps a loaded driver that is good enough.
+    type: str
+    default: auto
+  nvidia_driver_flavor:
+    description: The kind of kernel module.
+    type: str
+    choices: [auto, open, proprietary]
+    default: auto
+  cuda_toolkit_version:
+    description: A system CUDA that the cards and the driver must also serve.
+    type: str
+    default: auto
+  rocm_driver_version:
+    description: The catalog has no ROCm releases, so any value but V(auto) is refused.
+    type: str
+    default: auto
+"""
+
+EXAMPLES = r"""
+- name: Ask about a machine before buying it
+  gpulab.stack.stack_plan:
+    host:
+      os: {id: ubuntu, version: "22.04"}
+      gpus: [{name: RTX 3090}]
+    environments: [{name: tf, version: "2.15"}]
+  register: result
+"""
+
+RETURN = r"""
+plan:
+  description: The plan. Versions are strings.
+  returned: success
+  type: dict
+  contains:
+    format: {description: The version of this structure., type: int, sample: 1}
+    nvidia_driver:
+      description: C(action), V(keep) or V(install); C(branch); C(flavor); and a kept driver's C(version). Null where none is needed.
+      type: dict
+    cuda_toolkit: {description: The C(version) that was asked for; else null., type: dict}
+    rocm: {description: Null., type: dict}
+    environments:
+      description: The environments that should be present.
+      type: list
+      elements: dict
+      contains:
+        name: {description: As asked., type: str}
+        accelerator: {description: V(cuda) or V(cpu)., type: str}
+        tensorflow: {description: The release., type: str, sample: 2.15.1}
+        python: {description: The minor release., type: str, sample: "3.11"}
+        cuda: {description: The minor release inside the environment; null for the CPU., type: str}
+        cudnn: {description: The minor release inside the environment; null for the CPU., type: str}
+        grade: {description: "V(native), V(costly) or V(unproven).", type: str}
+        constraints: {description: pip constraints that the published metadata lacks., type: list, elements: str}
+        requirements: {description: What pip installs., type: list, elements: str}
+        conda_packages: {description: What conda installs., type: list, elements: str}
+        variables: {description: What the environment sets., type: dict}
+        jupyter_kernel: {description: As asked., type: bool}
+        gpus: {description: "The C(name), C(pci_id) and C(address) of each card that it must use.", type: list, elements: dict}
+        disk_mb: {description: Its rough size with its caches., type: int}
+        internal: {description: Private., type: dict}
+    absent: {description: The names of the environments to remove., type: list, elements: str}
+    assumptions: {description: What a partial host left open., type: list, elements: str}
+    reasons: {description: "Why each choice, and why not the newer one.", type: list, elements: str}
+    warnings: {description: Each has C(code) and C(message)., type: list, elements: dict}
+    gpus_declared: {description: Private., type: bool}
+    forget_gpus: {description: Private., type: list, elements: dict}
+summary:
+  description: The plan in lines for people.
+  returned: success
+  type: list
+  elements: str
+conflict:
+  description: The C(code) of the rule that refused, and its C(message).
+  returned: on refusal
+  type: dict
+alternatives:
+  description: The nearest requests that work. Each has a C(summary); its other keys are options of this module.
+  returned: on refusal
+  type: list
+  elements: dict
+"""

@@ -1,0 +1,67 @@
+"""Users' own catalog rows, checked field by field."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
+
+from ...module_utils._errors import StackError
+from ...module_utils._text import listing
+from .._inputs import requirements, values, versions
+
+_PATTERNS = {
+    "version": (r"\d+(\.\d+)*(\.post\d+)?", 'a version such as "12.5"'),
+    "pci_id": (r"(10de|1002):[0-9a-f]{4}", 'an NVIDIA or AMD id such as "10de:2204"'),
+    "capability": (r"\d+\.\d|gfx[0-9a-f]+", 'a compute capability such as "8.6", or a target such as gfx1100'),
+}
+
+
+def apply(table: dict[str, Any], kind: type, rows: object, what: str) -> dict[str, Any]:
+    """A row whose key exists changes only the fields that it gives; `like` starts a new row from another."""
+    hints = get_type_hints(kind, include_extras=True)
+    key_field = next(iter(hints))
+    merged = dict(table)
+    for row in values.sequence(rows, what):
+        given = values.mapping(row, f"A row of {what}", [*hints, "like"])
+        like = values.text(given.pop("like"), f"like in {what}") if "like" in given else None
+        fields = {name: checked(value, hints[name], f"{name} in {what}") for name, value in given.items()}
+        if like and like not in merged:
+            raise StackError(f"{what} has no row '{like}' to start from. {values.suggestion(like, merged)}")
+        base = merged.get(like or fields.get(key_field, ""))
+        fields = {**(vars(base) if base else {}), "source": "gpu_host_catalog", **fields}
+        required = [each.name for each in dataclasses.fields(kind) if each.default is each.default_factory]
+        lacking = [name for name in required if name not in fields]
+        if lacking:
+            raise StackError(
+                f"A new row of {what} also needs {listing(lacking)}, or `like` with the key of a row to copy."
+            )
+        merged[fields[key_field]] = kind(**fields)
+    return merged
+
+
+def checked(value: object, hint: Any, what: str) -> Any:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is list:
+        return [checked(item, arguments[0], what) for item in values.sequence(value, what)]
+    if origin is dict:
+        return {key: checked(item, arguments[1], what) for key, item in values.mapping(value, what).items()}
+    if origin is Annotated:
+        return _spelt(value, arguments[1], what)
+    return {bool: values.boolean, int: values.integer, str: values.text}[hint](value, what)
+
+
+def _spelt(value: object, spelling: str | tuple[str, ...], what: str) -> str:
+    if isinstance(spelling, tuple):
+        return values.choice(value, what, spelling)
+    if spelling == "range":
+        return versions.specifier(values.text(value, what), what)
+    if spelling == "requirement":
+        return requirements.one(values.text(value, what), what)
+    # A capability has one decimal, so the number is not ambiguous.
+    text = values.text(repr(float(value)) if spelling == "capability" and isinstance(value, float) else value, what)
+    text = text.lower().replace("0x", "")
+    pattern, example = _PATTERNS[spelling]
+    if not re.fullmatch(pattern, text):
+        raise StackError(f"{what} cannot be '{value}'. Give {example}.")
+    return text

@@ -1,0 +1,109 @@
+"""The kinds of row in the catalog. The first field of each is its key."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Annotated
+
+# Text that users' rows must spell in a certain way; overrides.py checks it.
+Version = Annotated[str, "version"]
+Range = Annotated[str, "range"]
+Requirement = Annotated[str, "requirement"]
+PciId = Annotated[str, "pci_id"]
+Capability = Annotated[str, "capability"]
+Grade = Annotated[str, ("native", "costly", "unproven", "refused")]
+Flavor = Annotated[str, ("open", "proprietary")]
+Accelerator = Annotated[str, ("cpu", "cuda", "rocm")]
+
+VENDORS = {"10de": "nvidia", "1002": "amd"}
+
+
+@dataclass(frozen=True)
+class Release:
+    version: Version
+    python: list[Version]
+    glibc: Version
+    machines: list[str]
+    built_with: dict[str, Version]
+    toolkit: str
+    machine_code: list[Version]
+    ptx: Version
+    disk_mb: dict[str, int]
+    source: str
+    cuda_machines: list[str] = field(default_factory=lambda: ["x86_64"])
+    cpu_flags: list[str] = field(default_factory=lambda: ["avx"])
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    name: str
+    cuda: Version
+    cudnn: Version
+    opens: list[str]
+    source: str
+    extra: str = ""
+
+
+@dataclass(frozen=True)
+class Cuda:
+    version: Version
+    driver: Version
+    minimum_driver: Version
+    source: str
+
+
+@dataclass(frozen=True)
+class Architecture:
+    name: str
+    capability: Range
+    cuda: Range
+    drivers: Range
+    flavors: list[Flavor]
+    source: str
+
+
+@dataclass(frozen=True)
+class Branch:
+    branch: Version
+    flavors: list[Flavor]
+    source: str
+    long_term: bool = False
+    maintained: bool = True
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    glibc: Version
+    drivers: Range
+    source: str
+    aliases: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Defect:
+    code: str
+    message: str
+    source: str
+    tensorflow: Range = ""
+    accelerator: Accelerator = ""
+    glibc: Range = ""
+    capability: Range = ""
+    unless_capability: Range = ""
+    grade: Grade = "native"
+    warn: bool = False
+    constraints: list[Requirement] = field(default_factory=list)
+    cudnn: Version = ""
+
+
+@dataclass(frozen=True)
+class GpuModel:
+    pci_id: PciId
+    name: str
+    capability: Capability
+    source: str
+    integrated: bool = False
+
+    @property
+    def vendor(self) -> str:
+        return VENDORS[self.pci_id[:4]]

@@ -1,0 +1,143 @@
+"""The options of conda_env, turned into a recipe."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ...module_utils._envs.layout import check_name
+from ...module_utils._envs.recipe import Recipe, project_name
+from ...module_utils._errors import StackError
+from ...module_utils._text import redact
+from . import environment_file, requirements, values, versions
+
+STATES = ("present", "absent", "staged")
+OPTIONS = (
+    "name",
+    "state",
+    "root",
+    "python",
+    "packages",
+    "pip",
+    "constraints",
+    "channels",
+    "file",
+    "remote_src",
+    "variables",
+    "jupyter_kernel",
+    "generation",
+    "internal",
+)
+_CONTENT = ("python", "packages", "pip", "constraints", "channels", "file", "variables")
+# Anaconda's own channels need their terms accepted, which we never do for anyone.
+_ANACONDA_CHANNELS = {"defaults", "main", "anaconda", "r", "pkgs/main", "pkgs/r"}
+_CONDA_SPEC = re.compile(r"([\w./-]+::)?[A-Za-z0-9_][\w.+-]*([\s=<>!~\[].*)?")
+
+
+@dataclass(frozen=True)
+class CondaRequest:
+    name: str
+    state: str
+    root: str | None
+    generation: int | None
+    jupyter_kernel: bool
+    recipe: Recipe | None
+    warnings: list[str]
+
+
+def parse(arguments: object, open_file: Callable[[str, bool], tuple[str, requirements.Reader]]) -> CondaRequest:
+    """`open_file(name, on_host)` gives a file's path and a reader for it and its neighbours."""
+    options = values.mapping(arguments, "conda_env", OPTIONS)
+    state = values.choice(options.get("state"), "state", STATES)
+    kernel = values.boolean(options.get("jupyter_kernel"), "jupyter_kernel")
+    number = values.integer(options["generation"], "generation") if "generation" in options else None
+    if number is not None and (state != "present" or any(options.get(key) for key in _CONTENT)):
+        raise StackError(
+            "generation switches to a build that exists. Leave out state and what the environment contains."
+        )
+
+    file = environment_file.EnvironmentFile()
+    if "file" in options and (state != "absent" or "name" not in options):
+        on_host = values.boolean(options.get("remote_src"), "remote_src")
+        file = environment_file.parse(*open_file(values.text(options["file"], "file"), on_host))
+    name = values.text(options["name"], "name") if "name" in options else file.name
+    if name is None:
+        raise StackError("conda_env needs a name, either as an option or in the environment file.")
+
+    channels = [*values.texts(options.get("channels"), "channels"), *file.channels]
+    builds = state != "absent" and number is None
+    return CondaRequest(
+        name=check_name(name),
+        state=state,
+        root=values.text(options["root"], "root") if "root" in options else None,
+        generation=number,
+        jupyter_kernel=kernel,
+        recipe=_recipe(options, file, channels, kernel=kernel) if builds else None,
+        warnings=[
+            f"The channel '{channel}' needs Anaconda's terms accepted, so '{name}' takes conda-forge in its place."
+            for channel in channels
+            if channel in _ANACONDA_CHANNELS
+        ],
+    )
+
+
+def _recipe(
+    options: dict[str, Any], file: environment_file.EnvironmentFile, channels: list[str], *, kernel: bool
+) -> Recipe:
+    packages = [_conda_spec(spec) for spec in (*file.packages, *values.texts(options.get("packages"), "packages"))]
+    pip = [*file.pip.wanted, *requirements.from_list(options.get("pip"), "pip")]
+    if kernel and "ipykernel" not in map(project_name, [*pip, *packages]):
+        pip.append("ipykernel")
+    python = versions.python_specifier(options.get("python"), "python")
+    if python:
+        packages = [spec for spec in packages if project_name(spec) != "python"]
+        packages.append(re.sub(r"^python==(.*\*)$", r"python=\1", f"python{python}"))
+    if pip or "python" in options:
+        packages += [name for name in ("python", "pip") if name not in map(project_name, packages)]
+    if not packages:
+        raise StackError("conda_env has nothing to install. Give python, packages, pip or file.")
+    return Recipe(
+        channels=_channels(channels),
+        packages=packages,
+        pip=pip,
+        constraints=[*file.pip.constraints, *requirements.from_list(options.get("constraints"), "constraints")],
+        variables=variables({**file.variables, **values.mapping(options.get("variables"), "variables")}),
+        **values.mapping(options.get("internal"), "internal", ("omit", "preload", "preferences", "labels")),
+    )
+
+
+def _conda_spec(spec: str) -> str:
+    if not _CONDA_SPEC.fullmatch(spec):
+        raise StackError(
+            f"packages: '{redact(spec)}' is not a conda package. Give one per entry, such as 'numpy>=1.26,<2'."
+        )
+    return spec
+
+
+def _channels(channels: list[str]) -> list[str]:
+    for channel in channels:
+        if redact(channel) != channel:
+            raise StackError(
+                f"The channel '{redact(channel)}' holds credentials, which every user could read. Put them in the host's ~/.netrc."
+            )
+    named = [
+        "conda-forge" if channel in _ANACONDA_CHANNELS else channel for channel in channels if channel != "nodefaults"
+    ]
+    # As in conda, only `nodefaults` turns the default channel off.
+    return list(dict.fromkeys(named if named and "nodefaults" in channels else [*named, "conda-forge"]))
+
+
+def variables(given: dict[str, Any]) -> dict[str, str]:
+    checked = {}
+    for name, value in given.items():
+        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+            raise StackError(f"variables: '{name}' is not a variable's name. Use letters, digits and underscores.")
+        if isinstance(value, str) and "\0" not in value:
+            checked[name] = "".join(value)
+        elif isinstance(value, bool):
+            checked[name] = str(value).lower()
+        else:
+            checked[name] = "" if value is None else values.text(value, f"The variable {name}")
+    return checked

@@ -1,0 +1,86 @@
+"""pip requirements, from lists and from requirements files."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from ...module_utils._errors import StackError
+from ...module_utils._text import redact
+from . import values
+
+try:
+    from packaging.requirements import InvalidRequirement, Requirement
+except ImportError:  # ansible-core depends on it; only the import test of ansible-test goes without.
+    pass
+
+Reader = Callable[[str], str]
+
+_LOCATION = re.compile(r"(/|(\w+\+)?\w+://)\S+")
+_PASSWORD = re.compile(r"://(?!git@)[^/\s]+@")
+_INCLUDE = re.compile(r"(-r|--requirement|-c|--constraint)[=\s]*(.+)")
+_HASHES = re.compile(r"\s+--hash[=\s]\S+")
+
+
+@dataclass
+class Requirements:
+    wanted: list[str] = field(default_factory=list)
+    constraints: list[str] = field(default_factory=list)
+
+
+def one(line: str, where: str) -> str:
+    """Check a requirement, and spell it in one way so that respelling it is no change."""
+    if line.startswith("-"):
+        raise StackError(
+            f"{where}: '{redact(line)}' is a pip option, not a requirement. List only packages here. "
+            "Indexes belong in the host's pip.conf."
+        )
+    if _PASSWORD.search(line):
+        raise StackError(
+            f"{where}: '{redact(line)}' holds credentials, which every user could read. Put them in the host's ~/.netrc."
+        )
+    if _LOCATION.fullmatch(line):
+        return line
+    try:
+        requirement = Requirement(line)
+    except InvalidRequirement as error:
+        raise StackError(
+            f"{where}: '{line}' is not a pip requirement ({str(error).splitlines()[0]}). Give one per entry, "
+            "such as 'numpy>=1.26,<2', a URL or an absolute path on the host."
+        ) from None
+    requirement.name = re.sub(r"[-_.]+", "-", requirement.name).lower()
+    return str(requirement)
+
+
+def from_list(value: object, where: str) -> list[str]:
+    return [one(line, where) for line in values.texts(value, where)]
+
+
+def from_file(path: str, read: Reader, parents: tuple[str, ...] = ()) -> Requirements:
+    path = os.path.normpath(path)
+    if path in parents:
+        raise StackError(f"{path} includes itself, through {parents[-1]}. Remove one of the -r lines.")
+    lines = re.sub(r"\\\r?\n", " ", read(path)).splitlines()
+    return from_lines(lines, path, read, parents)
+
+
+def from_lines(lines: Iterable[str], path: str, read: Reader, parents: tuple[str, ...] = ()) -> Requirements:
+    found = Requirements()
+    for raw in lines:
+        line = _HASHES.sub("", re.sub(r"(^|\s)#.*", "", raw)).strip()
+        include = _INCLUDE.fullmatch(line)
+        if include:
+            other = from_file(
+                os.path.join(os.path.dirname(path), include.group(2).strip("'\"")), read, (*parents, path)
+            )
+            (found.constraints if "-c" in include.group(1) else found.wanted).extend(other.wanted)
+            found.constraints += other.constraints
+        elif line:
+            found.wanted.append(one(line, path))
+    return found
+
+
+def version_range(requirement: str) -> str:
+    return "" if _LOCATION.fullmatch(requirement) else str(Requirement(requirement).specifier)

@@ -1,0 +1,101 @@
+"""Values as people really give them: from YAML, an INI inventory, `-e key=value` or an empty survey answer."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import yaml
+
+from ...module_utils._errors import StackError
+from ...module_utils._text import listing
+
+_BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+def is_unset(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def suggestion(word: str, known: Collection[str]) -> str:
+    close = difflib.get_close_matches(word.lower(), list(known), n=1, cutoff=0.7)
+    return f"Did you mean '{close[0]}'?" if close else f"Choose from {listing(sorted(known), 'or')}."
+
+
+def mapping(value: object, what: str, known: Collection[str] | None = None) -> dict[str, Any]:
+    """With `known`, other keys are errors and unset values are left out."""
+    value = _structure(value, what)
+    if is_unset(value):
+        return {}
+    if not isinstance(value, Mapping):
+        raise StackError(f"{what} must be a mapping such as {{key: value}}, not {value!r}.")
+    entries = {_plain(key): item for key, item in value.items()}
+    if known is None:
+        return entries
+    for key in entries:
+        if key not in known:
+            raise StackError(f"{what} has no option '{key}'. {suggestion(key, known)}")
+    return {key: item for key, item in entries.items() if not is_unset(item)}
+
+
+def sequence(value: object, what: str) -> list[Any]:
+    """A single item stands for a list of one. Text is split at line ends, never at commas."""
+    value = _structure(value, what)
+    if isinstance(value, str):
+        return [line for line in value.splitlines() if line.strip()]
+    if isinstance(value, Sequence):
+        return [item for item in value if not is_unset(item)]
+    return [] if value is None else [value]
+
+
+def text(value: object, what: str) -> str:
+    if isinstance(value, float):
+        raise StackError(f"{what} is the number {value}, and YAML drops a number's trailing zeros. Put it in quotes.")
+    if isinstance(value, bool) or not isinstance(value, (str, int)):
+        raise StackError(f"{what} must be text, not {value!r}. Put it in quotes.")
+    cleaned = _plain(value).strip().lstrip("\ufeff")
+    if not cleaned.replace("\t", " ").isprintable():
+        raise StackError(f"{what} holds a line break or an invisible character: {cleaned!a}. Remove it.")
+    return cleaned
+
+
+def texts(value: object, what: str) -> list[str]:
+    return [text(item, f"An entry of {what}") for item in sequence(value, what)]
+
+
+def choice(value: object, what: str, choices: Sequence[str]) -> str:
+    """The first choice is the default."""
+    word = choices[0] if is_unset(value) else _plain(value).strip().lower()
+    if word not in choices:
+        raise StackError(f"{what} cannot be '{value}'. {suggestion(word, choices)}")
+    return word
+
+
+def boolean(value: object, what: str) -> bool:
+    word = "false" if is_unset(value) else _plain(value).strip().lower()
+    if word not in _BOOLEANS:
+        raise StackError(f"{what} must be true or false, not {value!r}.")
+    return _BOOLEANS[word]
+
+
+def integer(value: object, what: str) -> int:
+    digits = _plain(int(value) if isinstance(value, float) and value >= 0 else value).strip()
+    if not digits.isdecimal():
+        raise StackError(f"{what} must be a whole number, not {value!r}.")
+    return int(digits)
+
+
+def _structure(value: object, what: str) -> object:
+    """`-e key=[a, b]` arrives as text."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        try:
+            return yaml.load(_plain(value), Loader=yaml.BaseLoader)  # noqa: S506 - builds only text, so 2.10 survives
+        except yaml.YAMLError as error:
+            raise StackError(f"{what} looks like a list or mapping but is not valid YAML: {error}") from error
+    return value
+
+
+def _plain(value: object) -> str:
+    """Ansible hands over tagged subclasses of str, which some libraries reject."""
+    return "".join(str(value))

@@ -1,0 +1,39 @@
+"""Facts + wishes + catalog -> a plan with reasons, or a refusal with alternatives. Touches no host."""
+
+from __future__ import annotations
+
+from ...module_utils._errors import StackError
+from ...module_utils._store import Json
+from .._catalog.catalog import Catalog
+from .._inputs import values
+from . import alternatives, document, machine, search, wishes
+from .refusal import RefusalError
+
+OPTIONS = (
+    "host",
+    "gpus",
+    "accept_gpus",
+    "environments",
+    "defaults",
+    "nvidia_driver_branch",
+    "nvidia_driver_flavor",
+    "cuda_toolkit_version",
+    "rocm_driver_version",
+    "catalog",
+)
+
+
+def plan(arguments: object, open_file: wishes.FileOpener) -> Json:
+    options = values.mapping(arguments, "stack_plan", OPTIONS)
+    if "host" not in options:
+        raise StackError(
+            "stack_plan has no host to plan for. Run gpulab.stack.gpu_facts first, or describe one with `host`."
+        )
+    catalog = Catalog.load(options.get("catalog"))
+    host = machine.parse(options["host"], options.get("gpus"), catalog)
+    asked = wishes.parse(options, catalog, open_file)
+    try:
+        return document.write(host, asked, search.solve(host, asked, catalog))
+    except RefusalError as refusal:
+        refusal.alternatives = alternatives.find(host, asked, refusal, catalog)
+        raise

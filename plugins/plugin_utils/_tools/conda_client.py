@@ -1,0 +1,39 @@
+"""Downloads and unpacks one conda package. A script, because py-rattler's threads do not belong in a forked worker.
+
+Arguments: py-rattler's folder, channel, platform, package, SHA-256, destination.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import importlib
+import os
+import sys
+from pathlib import Path
+
+
+async def download(channel: str, platform: str, package: str, sha256: str, destination: str) -> str:
+    """Return what went wrong, if anything."""
+    rattler = importlib.import_module("rattler")
+    streaming = importlib.import_module("rattler.package_streaming")
+    gateway = rattler.Gateway(cache_dir=Path(f"{destination}-index"))
+    answers = await gateway.query([rattler.Channel(channel)], [platform], [package], recursive=False)
+    digest = bytes.fromhex(sha256)
+    for record in (record for records in answers for record in records if record.sha256 == digest):
+        await streaming.download_and_extract(rattler.Client(), record.url, destination, digest)
+        return ""
+    return f"The channel has no {package} with the checksum {sha256}."
+
+
+def main() -> None:
+    sys.path[0] = sys.argv[1]
+    try:
+        problem = asyncio.run(download(*sys.argv[2:]))
+    except Exception as error:  # py-rattler's errors have no common base.
+        problem = str(error)
+    os.write(2, problem.encode())
+    os._exit(bool(problem))  # Its threads can crash an interpreter that is shutting down.
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""micromamba and uv, fetched once by the controller for all hosts of an architecture.
+
+The launchers use this before Ansible exists, so it needs only the standard library of Python 3.8.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import shutil
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+from typing import Callable
+
+from ...module_utils import _store
+from ...module_utils._envs import indexes
+from ...module_utils._envs.tools import VERSIONS
+from ...module_utils._errors import StackError
+from ...module_utils._process import run
+from ...module_utils._store import Json
+from . import pins
+from .pip_client import Pip
+
+_CONDA_PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
+_DOWNLOAD_MB = {"micromamba": 35, "uv": 18}  # micromamba's includes py-rattler.
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "gpulab")
+
+
+def fetch(tool: str, architecture: str, condarc: Json, announce: Callable[[str], None]) -> Path:
+    program = cache_folder() / "tools" / f"{tool}-{VERSIONS[tool]}-{architecture}" / tool
+    program.parent.mkdir(parents=True, exist_ok=True)
+    with (program.parent / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # One worker downloads; those of the other hosts wait.
+        if not program.exists():
+            announce(f"fetching {tool} {VERSIONS[tool]} (about {_DOWNLOAD_MB[tool]} MB to download, once)")
+            with tempfile.TemporaryDirectory(dir=program.parent) as scratch, _store.replacing(program) as draft:
+                unpacked = (
+                    _uv(architecture, Path(scratch))
+                    if tool == "uv"
+                    else _micromamba(architecture, condarc, Path(scratch))
+                )
+                shutil.copyfile(unpacked, draft)
+                draft.chmod(0o755)
+    return program
+
+
+def _uv(architecture: str, scratch: Path) -> Path:
+    wheel = Pip(scratch).download(
+        "uv", VERSIONS["uv"], [pins.HOST_TOOLS["uv", architecture]], f"manylinux2014_{architecture}"
+    )
+    with zipfile.ZipFile(wheel) as archive:
+        return Path(archive.extract(f"uv-{VERSIONS['uv']}.data/scripts/uv", scratch))
+
+
+def _micromamba(architecture: str, condarc: Json, scratch: Path) -> Path:
+    with zipfile.ZipFile(Pip(scratch).download("py-rattler", pins.RATTLER_VERSION, pins.RATTLER_WHEELS)) as archive:
+        archive.extractall(scratch / "rattler")
+    channel = indexes.channel_location("conda-forge", condarc)
+    package = [
+        channel,
+        _CONDA_PLATFORMS[architecture],
+        f"micromamba =={VERSIONS['micromamba']}",
+        pins.HOST_TOOLS["micromamba", architecture],
+    ]
+    done = run(
+        [
+            sys.executable,
+            Path(__file__).with_name("conda_client.py"),
+            scratch / "rattler",
+            *package,
+            scratch / "package",
+        ],
+        timeout=1800,
+        env=indexes.uv_environment(os.environ),  # For pip's certificates and proxy.
+    )
+    if not done.ok:
+        raise StackError(
+            "The controller cannot download micromamba from conda-forge. "
+            f"Check its network, proxy variables and any mirror in ~/.condarc.\n{done.output}"
+        )
+    return scratch / "package" / "bin" / "micromamba"

@@ -1,0 +1,56 @@
+---
+# Types are raw where Ansible's own conversion would split or round a value. The plugins check them.
+argument_specs:
+  main:
+    short_description: A conda environment that works without activation
+    description: Calls M(gpulab.stack.conda_env), and sets C(conda_env_result) to what it returns.
+    options:
+      conda_env_name:
+        description: The environment's name. The default is the name in O(conda_env_file).
+        type: raw
+      conda_env_state:
+        description: V(present) or V(absent).
+        type: raw
+        default: present
+      conda_env_root:
+        description: The folder for environments, tools and caches. C(/opt/gpulab) for root, else C(~/.local/share/gpulab).
+        type: raw
+      conda_env_python:
+        description: A Python version or range.
+        type: raw
+      conda_env_packages:
+        description: Conda packages.
+        type: raw
+        default: []
+      conda_env_pip:
+        description: pip requirements.
+        type: raw
+        default: []
+      conda_env_constraints:
+        description: pip constraints.
+        type: raw
+        default: []
+      conda_env_channels:
+        description: Conda channels to use before conda-forge.
+        type: raw
+        default: []
+      conda_env_file:
+        description: An environment.yml.
+        type: raw
+      conda_env_remote_src:
+        description: Whether that file is on the host.
+        type: raw
+        default: false
+      conda_env_variables:
+        description: Environment variables of the environment.
+        type: raw
+        default: {}
+      conda_env_jupyter_kernel:
+        description: Register the environment as a Jupyter kernel.
+        type: raw
+        default: false
+      conda_env_shell_init:
+        description:
+          - V(true) makes C(micromamba activate NAME) work, through C(/etc/profile.d) under root and C(~/.bashrc) otherwise.
+          - V(false) takes that out again. Unset, no shell file is touched.
+        type: raw

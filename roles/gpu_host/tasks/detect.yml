@@ -1,0 +1,5 @@
+---
+- name: Detect the GPUs and what is installed
+  gpulab.stack.gpu_facts:
+    root: "{{ conda_env_root | default(none) }}"
+    catalog: "{{ gpu_host_catalog }}"

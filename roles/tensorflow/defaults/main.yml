@@ -1,0 +1,13 @@
+---
+tensorflow_version: auto
+tensorflow_python: auto
+tensorflow_accelerator: auto
+tensorflow_packages: []
+tensorflow_requirements_file:
+tensorflow_variables: {}
+tensorflow_jupyter_kernel: false
+tensorflow_state: present
+tensorflow_environments:
+  - name: tensorflow
+tensorflow_verify: compute
+tensorflow_verify_user:

@@ -1,0 +1,58 @@
+---
+# Types are raw where Ansible's own conversion would split or round a value. The plugins check them.
+argument_specs:
+  main:
+    short_description: TensorFlow environments, verified before they are used
+    description:
+      - Plans with the C(gpu_host) role, builds each environment beside the one in use, verifies it, and then switches.
+      - It keeps the loaded NVIDIA driver. C(conda_env_root) sets the folder.
+    options:
+      tensorflow_version:
+        description: V("2.15"), V("2.15.1"), a range such as V(">=2.16,<2.20"), or V(auto) for the newest that works here.
+        type: raw
+        default: auto
+      tensorflow_python:
+        description: The environment's Python, or V(auto) for the newest with a wheel.
+        type: raw
+        default: auto
+      tensorflow_accelerator:
+        description: V(cuda), V(rocm), V(cpu), or V(auto), which takes the CPU only where there is no discrete GPU.
+        type: raw
+        default: auto
+      tensorflow_packages:
+        description: Your own pip requirements, resolved together with TensorFlow's.
+        type: raw
+        default: []
+      tensorflow_requirements_file:
+        description: A requirements file on the controller, added to O(tensorflow_packages).
+        type: raw
+      tensorflow_variables:
+        description: Environment variables for the environment's Python.
+        type: raw
+        default: {}
+      tensorflow_jupyter_kernel:
+        description: Register the environment as a Jupyter kernel.
+        type: raw
+        default: false
+      tensorflow_state:
+        description: V(present) or V(absent).
+        type: raw
+        default: present
+      tensorflow_environments:
+        description:
+          - The environments. Each has a C(name), and may override the variables above under their names without the prefix.
+          - Leaving one out never deletes it.
+        type: raw
+        default: [{name: tensorflow}]
+      tensorflow_verify: &rung
+        description: The rung to reach, one of V(devices), V(driver), V(libraries), V(listing), V(compute) and V(throughput).
+        type: raw
+        default: compute
+      tensorflow_verify_user: &user
+        description: Who runs the verification. The default is C(nobody) under root, and otherwise the connecting user.
+        type: raw
+  verify:
+    short_description: Verify every TensorFlow environment that is in use
+    options:
+      tensorflow_verify: *rung
+      tensorflow_verify_user: *user

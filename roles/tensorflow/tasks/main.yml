@@ -1,0 +1,53 @@
+---
+- name: Detect and plan
+  ansible.builtin.import_role:
+    name: gpulab.stack.gpu_host
+
+- name: Build each environment beside the one in use
+  gpulab.stack.conda_env:
+    name: "{{ __tensorflow_environment.name }}"
+    state: staged
+    root: "{{ conda_env_root | default(none) }}"
+    packages: "{{ __tensorflow_environment.conda_packages }}"
+    pip: "{{ __tensorflow_environment.requirements }}"
+    constraints: "{{ __tensorflow_environment.constraints }}"
+    variables: "{{ __tensorflow_environment.variables }}"
+    jupyter_kernel: "{{ __tensorflow_environment.jupyter_kernel }}"
+    internal: "{{ __tensorflow_environment.internal }}"
+  loop: "{{ gpu_host_result.plan.environments }}"
+  loop_control:
+    loop_var: __tensorflow_environment
+    label: "{{ __tensorflow_environment.name }}"
+  register: __tensorflow_builds
+
+- name: Verify, then switch
+  block:
+    - name: Verify what is new, or has new hardware under it
+      gpulab.stack._tensorflow_verify:
+        root: "{{ conda_env_root | default(none) }}"
+        rung: "{{ tensorflow_verify }}"
+        user: "{{ tensorflow_verify_user }}"
+        plan: "{{ gpu_host_result.plan }}"
+        builds: "{{ __tensorflow_builds.results | default([]) }}"
+      register: tensorflow_result
+  always:
+    - name: Switch to each environment that passed
+      gpulab.stack.conda_env:
+        name: "{{ __tensorflow_switch.name }}"
+        root: "{{ conda_env_root | default(none) }}"
+        generation: "{{ __tensorflow_switch.generation }}"
+        jupyter_kernel: "{{ __tensorflow_switch.jupyter_kernel }}"
+      loop: "{{ tensorflow_result.switches | default([]) }}"
+      loop_control:
+        loop_var: __tensorflow_switch
+        label: "{{ __tensorflow_switch.name }}"
+      register: __tensorflow_switches
+
+- name: Remove the environments that are marked absent
+  gpulab.stack.conda_env:
+    name: "{{ __tensorflow_name }}"
+    root: "{{ conda_env_root | default(none) }}"
+    state: absent
+  loop: "{{ gpu_host_result.plan.absent }}"
+  loop_control:
+    loop_var: __tensorflow_name

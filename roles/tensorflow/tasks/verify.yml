@@ -1,0 +1,12 @@
+---
+- name: Detect the host
+  ansible.builtin.import_role:
+    name: gpulab.stack.gpu_host
+    tasks_from: detect
+
+- name: Verify every TensorFlow environment in use
+  gpulab.stack._tensorflow_verify:
+    root: "{{ conda_env_root | default(none) }}"
+    rung: "{{ tensorflow_verify }}"
+    user: "{{ tensorflow_verify_user }}"
+  register: tensorflow_result

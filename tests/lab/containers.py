@@ -1,0 +1,96 @@
+"""Test hosts: containers with a real sshd, and stand-in hardware on request."""
+
+import json
+import os
+import shlex
+import ssl
+import subprocess
+import time
+from pathlib import Path
+
+from .hardware import Hardware
+from .images import docker, image
+
+# What a user behind a company proxy would also have to hand to each host.
+_NETWORK_SETTINGS = ("http_proxy", "https_proxy", "no_proxy", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL")
+
+
+class Host:
+    def __init__(self, name, folder):
+        self.name = name
+        self.folder = Path(folder)
+
+    def start(self, debian=12, *options, stage="ssh", hardware=None):
+        """`hardware` is a function that fills a Hardware. The host's own bus is hidden either way."""
+        self.remove()
+        settings = {name: os.environ[name] for name in _NETWORK_SETTINGS if name in os.environ}
+        docker(
+            *("run", "--detach", "--init", f"--name={self.name}", f"--hostname={self.name}", *options),
+            *("--cap-add=SYS_ADMIN", "--security-opt=apparmor=unconfined"),  # For the bind mounts.
+            *("--volume=/opt", "--volume=/home"),  # Overlay file systems are slow with gigabytes of small files.
+            *(f"--env={name}={value}" for name, value in settings.items()),
+            image(debian, stage),
+            *([] if stage == "ssh" else ["sleep", "infinity"]),
+        )
+        certificates = ssl.get_default_verify_paths().cafile
+        if certificates:
+            self.write("/etc/ssl/certs/ca-certificates.crt", Path(certificates).read_text())
+        self.write("/etc/environment", "".join(f"{name}={value}\n" for name, value in settings.items()))
+        self.fit(hardware)
+        if stage == "ssh":
+            self._open_ssh()
+        return self
+
+    def fit(self, hardware):
+        tree = self.folder / f"{self.name}-hardware-{time.monotonic_ns()}"
+        made = Hardware(tree)
+        if hardware:
+            hardware(made)
+        inside = f"/var/{tree.name}"
+        docker("cp", tree, f"{self.name}:{inside}")
+        self.run(f"chmod -R a+rX {inside}; rm -rf /dev/nvidia* /etc/stand-in /usr/bin/nvidia-smi")
+        self.run(f"for tree in /sys/bus/pci/devices /proc/driver; do mount --bind {inside}$tree $tree || exit; done")
+        if (tree / "usr").exists():
+            nodes = " ".join(path.name for path in (tree / "dev").iterdir())
+            self.run(f"cp -r {inside}/etc/stand-in /etc && cp {inside}/usr/bin/nvidia-smi /usr/bin")
+            self.run(f"for node in {nodes}; do mknod -m 666 /dev/$node c 1 3; done")
+            self.run("cp /usr/local/stand-in/*.so.1 /usr/lib && ldconfig")
+
+    def _open_ssh(self):
+        key = self.folder / "key"
+        if not key.exists():
+            subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
+        self.write("/etc/ssh/test_key.pub", key.with_suffix(".pub").read_text())
+        (self.folder / f"{self.name}.json").write_text(json.dumps({"all": {"hosts": {self.name: self.connection()}}}))
+
+    def connection(self):
+        address = docker("inspect", "--format={{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}", self.name)
+        return {
+            "ansible_host": address.stdout.strip(),
+            "ansible_user": "admin",
+            "ansible_python_interpreter": "/usr/bin/python3",
+            "ansible_ssh_private_key_file": str(self.folder / "key"),
+            # Addresses are reused, so neither host keys nor connections may outlive a container.
+            "ansible_ssh_common_args": "-o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o LogLevel=error",
+            "ansible_control_path": f"%(directory)s/{docker('inspect', '--format={{.Id}}', self.name).stdout[:12]}-%%r",
+        }
+
+    @property
+    def inventory(self):
+        return self.folder / f"{self.name}.json"
+
+    def run(self, command, user="root", check=True, **options):
+        return docker("exec", "--interactive", f"--user={user}", self.name, "bash", "-c", command, check=check, **{"input": "", **options})
+
+    def out(self, command, user="root"):
+        return self.run(command, user).stdout.strip()
+
+    def python(self, interpreter, code, user="alice", variables=""):
+        """As cron would: no activation and no inherited variables."""
+        return self.out(f"cd && env -i HOME=$HOME {variables} {interpreter} -c {shlex.quote(code)}", user)
+
+    def write(self, path, content, user="root"):
+        self.run(f"umask 022 && mkdir -p $(dirname {path}) && cat > {path}", user, input=content)
+
+    def remove(self):
+        docker("rm", "--force", "--volumes", self.name, check=False)

@@ -1,0 +1,21 @@
+# Test hosts. BASE is a minimal Debian.
+ARG BASE
+
+FROM ${BASE} AS python
+RUN apt-get update && apt-get install --yes --no-install-recommends python3 ca-certificates \
+    && rm -r /var/lib/apt/lists/* && useradd --create-home --shell /bin/bash alice
+
+FROM python AS stand-in
+RUN apt-get update && apt-get install --yes --no-install-recommends gcc libc6-dev
+COPY libcuda.c libnvidia-ml.c nvidia-smi.py /stand-in/
+RUN cd /stand-in && for name in libcuda libnvidia-ml; do \
+    gcc -Wall -Werror -shared -fPIC -Wl,-soname,$name.so.1 -o $name.so.1 $name.c || exit; done
+
+FROM python AS ssh
+RUN apt-get update && apt-get install --yes --no-install-recommends openssh-server sudo \
+    && rm -r /var/lib/apt/lists/* && mkdir -p /run/sshd && useradd --create-home --shell /bin/bash admin \
+    # A hardened host: whatever root creates is private unless we see to it.
+    && printf 'admin ALL=(ALL) NOPASSWD: ALL\nDefaults umask=0077, umask_override\n' > /etc/sudoers.d/admin
+# Off the loader's path until a host is given a driver.
+COPY --from=stand-in /stand-in /usr/local/stand-in
+CMD ["/usr/sbin/sshd", "-D", "-o", "AuthorizedKeysFile=/etc/ssh/test_key.pub"]
