@@ -29,19 +29,16 @@ def _lines(variables: Mapping[str, Any], failure: Json, *, plan_only: bool) -> l
     plan = variables.get("gpu_host_result", {}).get("plan")
     verification = variables.get("tensorflow_result", {})
     checks = [] if plan_only else verification.get("checks", [])
-    switches = {
-        each["name"]: each
-        for each in variables.get("__tensorflow_switches", {}).get("results", [])
-        if each.get("current")
-    }
+    unexplained = failure and failure.get("msg") != verification.get("problem")
+    kernels = {each["name"] for each in plan["environments"] if each["jupyter_kernel"]} if plan else set()
 
     lines = _report.host_lines(facts) if facts else []
     if plan:
-        lines += _report.warning_lines(plan) if checks else _report.plan_lines(plan)
+        lines += _report.warning_lines(plan) if checks or failure else _report.plan_lines(plan)
     for check in checks:
-        switch = switches.get(check["name"], {})
-        lines += _report.environment_lines(check, switched=bool(switch), kernel=switch.get("jupyter_kernel"))
-    if failure and not (checks and failure.get("msg") == verification.get("msg")):
+        switched = check["status"] == "passed" and not unexplained
+        lines += _report.environment_lines(check, switched=switched, kernel=check["name"] in kernels)
+    if unexplained:
         items = [each for each in failure.get("results", []) if each.get("failed")] or [failure]
         lines += [line for each in items for line in _report.failure_lines(str(each.get("msg", "")))]
     return lines

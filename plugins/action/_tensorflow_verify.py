@@ -29,18 +29,15 @@ class ActionModule(StackAction):
             if check["status"] == "busy" and "plan" in options and check["has_predecessor"]:
                 Display().warning(f"{check['name']}: {_report.verdict(check)}")
             elif check["status"] in ("failed", "busy"):
-                problems.append(f"{check['name']}: {_report.verdict(check)}")
+                output = f"\nIts last output:\n{check['log']}" if check["log"] else ""
+                problems.append(f"{check['name']}: {_report.verdict(check)}{output}")
         kernels = {each["name"]: each["jupyter_kernel"] for each in options.get("plan", {}).get("environments", [])}
         switches = [
             {"name": check["name"], "generation": check["generation"], "jupyter_kernel": kernels.get(check["name"])}
             for check in checks
             if check["status"] in ("passed", "pending")  # Pending only in check mode.
         ]
-        return {
-            "checks": checks,
-            "switches": switches,
-            **({"failed": True, "msg": "\n".join(problems)} if problems else {}),
-        }
+        return {"checks": checks, "switches": switches, "problem": "\n".join(problems)}
 
     def _before_switch(self, plan: Json, builds: list[Json], shared: Json) -> list[Json]:
         numbers = {build["name"]: build["generation"] for build in builds if build.get("generation")}

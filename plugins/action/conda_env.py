@@ -42,7 +42,7 @@ class ActionModule(StackAction):
             self._make_tmp_path()
         destination: str = shell.join_path(shell.tmpdir, tool)
         self._transfer_file(str(program), destination)
-        self._fixup_perms2((shell.tmpdir, destination))
+        self._fixup_perms2((shell.tmpdir, destination))  # type: ignore[no-untyped-call]
         return destination
 
 

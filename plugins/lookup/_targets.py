@@ -28,6 +28,7 @@ from typing import Any
 from ansible import context
 from ansible.errors import AnsibleError
 from ansible.inventory.manager import InventoryManager
+from ansible.parsing.dataloader import DataLoader
 from ansible.plugins.lookup import LookupBase
 
 
@@ -36,7 +37,7 @@ class LookupModule(LookupBase):
         pattern = (terms[0] if isinstance(terms[0], str) else ",".join(terms[0] or [])).strip()
         if context.CLIARGS.get("syntax"):
             return [pattern or "all"]
-        inventory = InventoryManager(self._loader, parse=False)
+        inventory = InventoryManager(DataLoader(), parse=False)
         for group, hosts in (variables or {}).get("groups", {}).items():
             inventory.add_group(group)
             for host in hosts:

@@ -102,7 +102,7 @@ EXAMPLES = r"""
 RETURN = r"""
 name: {description: The environment's name., returned: success, type: str}
 root: {description: The root in use., returned: success, type: str}
-prefix: {description: The link to the generation in use., returned: success, type: str, sample: /opt/gpulab/envs/analysis}
+prefix: {description: The link to the generation in use., returned: success, type: str}
 python: {description: The path that starts its Python., returned: success, type: str}
 micromamba: {description: The path of our micromamba., returned: success, type: str}
 generation: {description: The generation that has these contents; null if there is none., returned: success, type: int}

@@ -73,7 +73,7 @@ ansible_facts:
             - C(status), one of V(ok), V(missing), V(failed), V(mismatch) and V(hung), and C(message).
             - Null where it was not called.
           type: dict
-        amdgpu_driver: {description: "Null unless amdgpu is loaded. Its C(version) is null for the kernel's own.", type: dict}
+        amdgpu_driver: {description: Its C(version) where it has one; null unless amdgpu is loaded., type: dict}
         rocm: {description: The C(version) under C(/opt/rocm); null without one., type: dict}
         root_problem: {description: Private., type: str}
         environments: {description: Private., type: list, elements: dict}

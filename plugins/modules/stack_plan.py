@@ -115,7 +115,9 @@ plan:
   contains:
     format: {description: The version of this structure., type: int, sample: 1}
     nvidia_driver:
-      description: C(action), V(keep) or V(install); C(branch); C(flavor); and a kept driver's C(version). Null where none is needed.
+      description:
+        - C(action), V(keep) or V(install); C(branch); C(flavor); and a kept driver's C(version).
+        - Null where none is needed.
       type: dict
     cuda_toolkit: {description: The C(version) that was asked for; else null., type: dict}
     rocm: {description: Null., type: dict}
@@ -136,7 +138,7 @@ plan:
         conda_packages: {description: What conda installs., type: list, elements: str}
         variables: {description: What the environment sets., type: dict}
         jupyter_kernel: {description: As asked., type: bool}
-        gpus: {description: "The C(name), C(pci_id) and C(address) of each card that it must use.", type: list, elements: dict}
+        gpus: {description: "Its cards, by C(name), C(pci_id) and C(address).", type: list, elements: dict}
         disk_mb: {description: Its rough size with its caches., type: int}
         internal: {description: Private., type: dict}
     absent: {description: The names of the environments to remove., type: list, elements: str}

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import base64
-import os
-from pathlib import Path
+import contextlib
 from typing import Any
 
 from ansible import constants
@@ -15,7 +14,7 @@ from ansible.utils.display import Display
 from ..module_utils._errors import StackError
 from ..module_utils._store import Json
 from ..module_utils._text import tail
-from ._inputs.requirements import Reader
+from ._inputs import requirements
 
 
 def show(text: str, color: str | None = None) -> None:
@@ -31,7 +30,7 @@ class StackAction(ActionBase):
     def perform(self, arguments: Json) -> Json:
         raise NotImplementedError
 
-    def run(self, tmp: None = None, task_vars: Json | None = None) -> Json:
+    def run(self, tmp: str | None = None, task_vars: Json | None = None) -> Json:
         self.task_vars = task_vars or {}
         result = super().run(tmp, task_vars)
         try:
@@ -50,27 +49,15 @@ class StackAction(ActionBase):
         result.pop("invocation", None)
         return result
 
-    def open_file(self, name: str, on_host: bool = False) -> tuple[str, Reader]:
+    def open_file(self, name: str, on_host: bool = False) -> tuple[str, requirements.Reader]:
         """Find a file as `copy` would, and return its path and a reader for it and its neighbours."""
 
-        def read(path: str) -> str:
-            if on_host:
-                content = base64.b64decode(self.on_host("ansible.legacy.slurp", src=path)["content"])
-            elif os.path.isfile(path):
-                content = Path(self._loader.get_real_file(path)).read_bytes()
-            else:
-                raise StackError(f"There is no file {path} on the controller. Correct the path.")
-            try:
-                return content.decode("utf-8-sig")
-            except UnicodeError:
-                raise StackError(
-                    f"{path} is not UTF-8 text (PowerShell's > writes UTF-16). Save it as UTF-8."
-                ) from None
+        def read_on_host(path: str) -> str:
+            return requirements.decode(base64.b64decode(self.on_host("ansible.legacy.slurp", src=path)["content"]), path)
 
         if on_host:
-            return name, read
-        try:
-            return str(self._find_needle("files", name)), read
-        except AnsibleError:
-            # Our own playbooks live in the collection, far from the user's files.
-            return os.path.abspath(os.path.expanduser(name)), read
+            return name, read_on_host
+        # Failing that, it is relative to the working directory: our own playbooks live far from the user's files.
+        with contextlib.suppress(AnsibleError):
+            name = self._find_needle("files", name)  # type: ignore[no-untyped-call]
+        return requirements.open_local(name)

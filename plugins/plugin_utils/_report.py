@@ -5,6 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterator
 
+from ..module_utils._envs.kernel import kernel_name
 from ..module_utils._store import Json
 from ..module_utils._text import listing
 from ..module_utils._verify.ladder import label
@@ -42,7 +43,8 @@ def plan_lines(plan: Json) -> list[str]:
     lines = [
         _row(
             "Plan",
-            f"{each['name']}: {_versions(each, each['accelerator'])}; {each['grade']}, about {(each['disk_mb'] or 0) / 1000:.1f} GB",
+            f"{each['name']}: {_versions(each, each['accelerator'])}; {each['grade']}, "
+            f"about {(each['disk_mb'] or 0) / 1000:.1f} GB",
         )
         for each in plan["environments"]
     ]
@@ -54,11 +56,13 @@ def warning_lines(plan: Json) -> list[str]:
     return [_row("Warning", warning["message"]) for warning in plan["warnings"]]
 
 
-def environment_lines(check: Json, *, switched: bool, kernel: str | None) -> Iterator[str]:
+def environment_lines(check: Json, *, switched: bool, kernel: bool) -> Iterator[str]:
     yield _row("Env", f"{check['name']}: {_versions(check['versions'], check['accelerator'])}")
     yield _row("", verdict(check))
     if check["current"] or switched:
-        yield _row("", f"start it: {check['python']}" + (f" (Jupyter kernel {kernel})" if kernel else ""))
+        yield _row(
+            "", f"start it: {check['python']}" + (f" (Jupyter kernel {kernel_name(check['name'])})" if kernel else "")
+        )
     else:
         yield _row("", "staged, not in use" + (f"; {check['python']} is as it was" if check["has_predecessor"] else ""))
 
@@ -72,7 +76,10 @@ def verdict(check: Json) -> str:
     if not check["verified"]:
         return f"NOT verified: stopped at the {check['rung']} rung, as asked ({_PROVED[check['rung']]})"
     rates = "".join(f"; {rate} GFLOP/s on {device}" for device, rate in check["found"].get("gflops", {}).items())
-    return f"verified{when} as {check['user']}: trained, saved and reloaded a Keras model on {listing(check['found']['computed_on'])}{rates}"
+    return (
+        f"verified{when} as {check['user']}: trained, "
+        f"saved and reloaded a Keras model on {listing(check['found']['computed_on'])}{rates}"
+    )
 
 
 def failure_lines(message: str) -> list[str]:

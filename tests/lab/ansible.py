@@ -47,7 +47,9 @@ def start(*arguments, controller=None, env=None):
         **(env or {}),
     }
     command = ["ansible-playbook", *map(str, arguments)]
-    return subprocess.Popen(command, env=variables, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    return subprocess.Popen(
+        command, env=variables, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
 
 
 def finish(process):
@@ -56,7 +58,11 @@ def finish(process):
 
 
 def playbook(name, host, *options, controller=None, **variables):
-    return finish(start(f"gpulab.stack.{name}", "-i", host.inventory, "-e", json.dumps(variables), *options, controller=controller))
+    return finish(
+        start(
+            f"gpulab.stack.{name}", "-i", host.inventory, "-e", json.dumps(variables), *options, controller=controller
+        )
+    )
 
 
 def start_tasks(host, tasks, *options, **keywords):

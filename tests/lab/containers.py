@@ -80,7 +80,9 @@ class Host:
         return self.folder / f"{self.name}.json"
 
     def run(self, command, user="root", check=True, **options):
-        return docker("exec", "--interactive", f"--user={user}", self.name, "bash", "-c", command, check=check, **{"input": "", **options})
+        return docker(
+            "exec", "--interactive", f"--user={user}", self.name, "bash", "-c", command, check=check, input=input
+        )
 
     def out(self, command, user="root"):
         return self.run(command, user).stdout.strip()
@@ -90,7 +92,7 @@ class Host:
         return self.out(f"cd && env -i HOME=$HOME {variables} {interpreter} -c {shlex.quote(code)}", user)
 
     def write(self, path, content, user="root"):
-        self.run(f"umask 022 && mkdir -p $(dirname {path}) && cat > {path}", user, input=content)
+        self.run(f"umask 022 && mkdir -p $(dirname {path}) && cat > {path}", user, stdin=content)
 
     def remove(self):
         docker("rm", "--force", "--volumes", self.name, check=False)

@@ -132,7 +132,8 @@ class Environment:
         added = listing(self._before.added_by_hand()) if self._before else ""
         if self._before and added and self._before.number == target.number:
             self._warnings.append(
-                f"'{self._name}' has packages that were installed by hand: {added}. List them to keep them at the next change."
+                f"'{self._name}' has packages that were installed by hand: {added}. "
+                "List them to keep them at the next change."
             )
         elif self._before and added:
             self._warnings.append(

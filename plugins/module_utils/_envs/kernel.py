@@ -12,10 +12,14 @@ from .._errors import StackError
 from .layout import Layout
 
 
+def kernel_name(environment: str) -> str:
+    return f"gpulab-{environment.lower()}"
+
+
 class Kernel:
     def __init__(self, layout: Layout, name: str) -> None:
         share = Path("/usr/local/share") if os.geteuid() == 0 else Path.home() / ".local/share"
-        self.name = f"gpulab-{name.lower()}"
+        self.name = kernel_name(name)
         self._file = share / "jupyter" / "kernels" / self.name / "kernel.json"
         self._link = layout.link(name)
         self._spec = {

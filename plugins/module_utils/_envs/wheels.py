@@ -183,7 +183,10 @@ def _failure(activity: str, done: Completed) -> StackError:
     if "No space left" in done.stderr or "quota exceeded" in done.stderr:
         advice = "The disk filled up. Free some space, or set conda_env_root to a larger file system."
     elif _NETWORK.search(done.stderr):
-        advice = "The package index cannot be reached from this host. Check the network, the proxy variables and pip's index-url."
+        advice = (
+            "The package index cannot be reached from this host. Check the network, "
+            "the proxy variables and pip's index-url."
+        )
     elif "No solution found" in done.stderr:
         advice = "The pip requirements cannot be installed together. Correct, loosen or drop one of those named below."
     else:

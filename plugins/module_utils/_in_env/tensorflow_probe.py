@@ -109,7 +109,7 @@ class Probe:
             "a matrix product": self._matmul,
             "a linear solver": self._solve,
             "an XLA-compiled step": self._xla,
-            "training a Keras model": self._train,
+            "training a convolution": self._train,
         }
         references: "dict[str, Any]" = {}
         for device, name in self._devices.items():
@@ -120,6 +120,9 @@ class Probe:
                     if title not in references:
                         references[title] = check("/CPU:0")
                     self._agree(result, references[title], "the CPU's")
+        say(step="fitting, saving and reloading a Keras model")
+        self.tf.config.set_soft_device_placement(True)
+        self._fit_save_and_reload()
         return {"computed_on": list(self._devices.values())}
 
     def throughput(self) -> "dict[str, object]":
@@ -166,40 +169,57 @@ class Probe:
     def _xla(self, device: str) -> Any:
         x = self._sample(64, 64)
         # sin and exp come from libdevice.
-        step = self.tf.function(lambda t: self.tf.sin(t) * self.tf.exp(-t * t), jit_compile=True, autograph=False)
+        step = self._compiled(lambda t: self.tf.sin(t) * self.tf.exp(-t * t))
         return self._agree(self._on(device, step, x), self.np.sin(x) * self.np.exp(-x * x), "NumPy's")
 
-    def _train(self, device: str) -> Any:
-        """A convolution with bias, from fixed weights. Returns the losses."""
+    def _model(self) -> "tuple[Any, Any, Any]":
+        """A convolution with bias, from fixed weights, and data that it can learn."""
         keras = self.tf.keras
         images = self._sample(32, 12, 12, 3)
-        targets = images.mean(axis=(1, 2)) + 1
-        with self.tf.device(device):
-            layers = [
-                keras.layers.Conv2D(8, 3, activation="relu"),
+        model = keras.Sequential(
+            [
+                keras.Input(images.shape[1:]),
+                keras.layers.Conv2D(8, 3, activation="relu", kernel_initializer="zeros"),
                 keras.layers.GlobalAveragePooling2D(),
-                keras.layers.Dense(3),
+                keras.layers.Dense(3, kernel_initializer="zeros"),
             ]
-            model = keras.Sequential([keras.Input(images.shape[1:]), *layers])
-            model.set_weights([0.2 * self._sample(*weight.shape) for weight in model.get_weights()])
-            model.compile(optimizer=keras.optimizers.SGD(0.05), loss="mse", jit_compile=bool(self._gpus))
-            # fit() would start tf.data, whose ops exist only for the CPU and need soft placement.
-            losses = []
-            for _ in range(8):
-                losses.append(float(model.train_on_batch(images, targets)))
-                model.reset_metrics()
-            before = self.np.asarray(model.predict_on_batch(images))
+        )
+        model.set_weights([0.2 * self._sample(*weight.shape) for weight in model.get_weights()])
+        return model, images, images.mean(axis=(1, 2)) + 1
+
+    def _train(self, device: str) -> Any:
+        """Returns the losses. The loop is our own, because fit() has ops that exist only for the CPU."""
+        with self.tf.device(device):
+            model, images, targets = self._model()
+
+        def step(inputs: Any, wanted: Any) -> Any:
+            with self.tf.GradientTape() as tape:
+                loss = self.tf.reduce_mean(self.tf.square(model(inputs) - wanted))
+            for weight, gradient in zip(model.trainable_weights, tape.gradient(loss, model.trainable_weights)):
+                weight.assign_sub(0.05 * gradient)
+            return loss
+
+        steps = [step] * 3 + [self._compiled(step)] * 3  # cuDNN directly, then through XLA.
+        return self._falling([self._on(device, each, images, targets) for each in steps])
+
+    def _fit_save_and_reload(self) -> None:
+        """As users do it, with TensorFlow's own placement."""
+        model, images, targets = self._model()
+        model.compile(optimizer="sgd", loss="mse")
+        self._falling(model.fit(images, targets, epochs=3, verbose=0).history["loss"])
+        before = self.np.asarray(model(images))
+        for file in ("model.keras", "model.h5"):
+            model.save(file)
+            again = self.tf.keras.models.load_model(file, compile=False)
+            self._agree(self.np.asarray(again(images)), before, f"that before saving {file}")
+
+    def _falling(self, losses: "list[Any]") -> Any:
         if not losses[-1] < losses[0]:
             raise ProbeError(f"the loss did not fall: {losses}")
-        for file in ("model.keras", "model.h5"):
-            with self.tf.device("/CPU:0"):
-                model.save(file)
-                self._agree(
-                    self.np.asarray(keras.models.load_model(file, compile=False)(images)),
-                    before,
-                    f"that before saving {file}",
-                )
         return self.np.array(losses)
+
+    def _compiled(self, function: "Callable[..., Any]") -> Any:
+        return self.tf.function(function, jit_compile=True, autograph=False)
 
 
 def main() -> None:
@@ -210,7 +230,7 @@ def main() -> None:
             say(passed=rung, found=getattr(probe, rung)())
     except ProbeError as error:
         say(error=str(error))
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 - whatever TensorFlow raises is the finding
         traceback.print_exc()
         say(error=f"{type(error).__name__}: {' '.join(str(error).split())[:600]}")
 

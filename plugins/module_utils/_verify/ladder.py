@@ -112,7 +112,8 @@ class Ladder:
             if gpu is None:
                 raise RungError(
                     "devices",
-                    f"{label(wanted)} is not on this host. If it was taken out, run site with gpu_host_accept_gpus=true.",
+                    f"{label(wanted)} is not on this host. If it was taken out, "
+                    "run site with gpu_host_accept_gpus=true.",
                 )
             if gpu["driver"] not in ("nvidia", None):
                 raise RungError("devices", f"{label(gpu)} is bound to {gpu['driver']}, not to NVIDIA's driver.")
@@ -152,7 +153,8 @@ class Ladder:
         if unseen:
             raise RungError(
                 "driver",
-                f"The CUDA driver does not offer {listing(unseen)}. Look for NVRM lines in the kernel log, and at its MIG mode.",
+                f"The CUDA driver does not offer {listing(unseen)}. Look for NVRM lines in the kernel log, "
+                "and at its MIG mode.",
             )
         chosen = [ordinals[gpu["address"]] for gpu in self.gpus]
         return ",".join(inherited.split(",")[ordinal] if inherited else str(ordinal) for ordinal in chosen)

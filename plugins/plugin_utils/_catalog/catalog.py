@@ -53,11 +53,13 @@ class Catalog:
             toolkit = self.toolkits.get(release.toolkit)
             if toolkit is None:
                 raise StackError(
-                    f"The catalog has no toolkit '{release.toolkit}'. {values.suggestion(release.toolkit, self.toolkits)}"
+                    f"The catalog has no toolkit '{release.toolkit}'. "
+                    f"{values.suggestion(release.toolkit, self.toolkits)}"
                 )
             if not {toolkit.cuda, release.built_with.get("cuda")} <= set(self.cuda):
                 raise StackError(
-                    f"The catalog's cuda lacks a version that TensorFlow {release.version} or its toolkit names. Add it."
+                    f"The catalog's cuda lacks a version that TensorFlow {release.version} or its toolkit "
+                    "names. Add it."
                 )
         return self
 

@@ -120,7 +120,8 @@ def _channels(channels: list[str]) -> list[str]:
     for channel in channels:
         if redact(channel) != channel:
             raise StackError(
-                f"The channel '{redact(channel)}' holds credentials, which every user could read. Put them in the host's ~/.netrc."
+                f"The channel '{redact(channel)}' holds credentials, which every user could read. "
+                "Put them in the host's ~/.netrc."
             )
     named = [
         "conda-forge" if channel in _ANACONDA_CHANNELS else channel for channel in channels if channel != "nodefaults"

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ...module_utils._errors import StackError
 from ...module_utils._text import redact
 from . import values
 
-try:
+# ansible-core depends on packaging; only the import test of ansible-test goes without it.
+with contextlib.suppress(ImportError):
     from packaging.requirements import InvalidRequirement, Requirement
-except ImportError:  # ansible-core depends on it; only the import test of ansible-test goes without.
-    pass
 
 Reader = Callable[[str], str]
 
@@ -30,6 +31,23 @@ class Requirements:
     constraints: list[str] = field(default_factory=list)
 
 
+def decode(content: bytes, path: str) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeError:
+        raise StackError(f"{path} is not UTF-8 text (PowerShell's > writes UTF-16). Save it as UTF-8.") from None
+
+
+def read_local(path: str) -> str:
+    if not os.path.isfile(path):
+        raise StackError(f"There is no file {path} on the controller. Correct the path.")
+    return decode(Path(path).read_bytes(), path)
+
+
+def open_local(name: str) -> tuple[str, Reader]:
+    return os.path.abspath(os.path.expanduser(name)), read_local
+
+
 def one(line: str, where: str) -> str:
     """Check a requirement, and spell it in one way so that respelling it is no change."""
     if line.startswith("-"):
@@ -39,7 +57,8 @@ def one(line: str, where: str) -> str:
         )
     if _PASSWORD.search(line):
         raise StackError(
-            f"{where}: '{redact(line)}' holds credentials, which every user could read. Put them in the host's ~/.netrc."
+            f"{where}: '{redact(line)}' holds credentials, which every user could read. "
+            "Put them in the host's ~/.netrc."
         )
     if _LOCATION.fullmatch(line):
         return line

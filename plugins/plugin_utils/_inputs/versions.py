@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Collection
 from functools import cache
@@ -9,10 +10,9 @@ from functools import cache
 from ...module_utils._errors import StackError
 from . import values
 
-try:
+# ansible-core depends on packaging; only the import test of ansible-test goes without it.
+with contextlib.suppress(ImportError):
     from packaging.specifiers import InvalidSpecifier, SpecifierSet
-except ImportError:  # ansible-core depends on it; only the import test of ansible-test goes without.
-    pass
 
 
 @cache

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Iterator
+from typing import Any
 
 from ...module_utils._store import Json
 from .._catalog.catalog import Catalog
@@ -50,12 +51,12 @@ def _relaxations(wishes: Wishes, refusal: RefusalError, catalog: Catalog) -> Ite
         return
     culprits = [wish for wish in wishes.present if refusal.environment in (None, wish.name)]
 
-    def changed(**pins: str) -> Wishes:
+    def changed(**pins: Any) -> Wishes:
         return dataclasses.replace(
             wishes,
             environments=[
                 dataclasses.replace(wish, **pins) if wish in culprits else wish for wish in wishes.environments
-            ],  # type: ignore[arg-type]
+            ],
         )
 
     if refusal.environment and culprits[0].version:

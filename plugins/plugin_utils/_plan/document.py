@@ -90,7 +90,10 @@ def _host_reasons(machine: Machine, solution: Solution) -> Iterator[str]:
     driver = solution.driver
     if driver and driver.action == "install":
         instead = f" in place of {machine.driver.version}" if machine.driver else ""
-        yield f"NVIDIA {driver} ({driver.flavor} module) is to be installed{instead}: it serves every card and environment."
+        yield (
+            f"NVIDIA {driver} ({driver.flavor} module) is to be installed{instead}: "
+            "it serves every card and environment."
+        )
     elif driver and driver.branch:
         yield f"The loaded NVIDIA {driver} is kept: it serves every card and environment."
 
@@ -99,9 +102,15 @@ def _reasons(choice: Choice) -> Iterator[str]:
     candidate = choice.candidate
     wish, version = candidate.wish, candidate.release.version
     if not candidate.cards:
-        yield f"{wish.name}: a CPU build, {'as asked' if wish.accelerator == 'cpu' else 'because this host has no GPU that TensorFlow can use'}."
+        yield (
+            f"{wish.name}: a CPU build, "
+            f"{'as asked' if wish.accelerator == 'cpu' else 'because this host has no GPU that TensorFlow can use'}."
+        )
     if choice.kept:
-        yield f"{wish.name}: TensorFlow {version} stays, because it is installed and still fits. Set a version to move on."
+        yield (
+            f"{wish.name}: TensorFlow {version} stays, because it is installed and still fits. "
+            "Set a version to move on."
+        )
     else:
         among = f" that matches {versions.spoken(wish.version)}" if wish.version else ""
         yield f"{wish.name}: TensorFlow {version} is the newest {candidate.grade} release here{among}."

@@ -73,7 +73,8 @@ def candidates(machine: Machine, cards: list[Gpu], wishes: Wishes, catalog: Cata
         names = listing(dict.fromkeys(str(driver.branch) for driver in serving), "or")
         raise RefusalError(
             "driver-os",
-            f"{listing(map(str, cards))} would need NVIDIA driver {names}, which is not packaged for {machine.os_name}.",
+            f"{listing(map(str, cards))} would need NVIDIA driver {names}, "
+            f"which is not packaged for {machine.os_name}.",
         )
     if not offered:
         raise RefusalError("driver-flavor", f"NVIDIA driver {branch} has no {flavor} kernel module.")
@@ -105,7 +106,8 @@ def _kept(machine: Machine, needs: list[tuple[Gpu, rows.Architecture]]) -> Drive
         if card.driver not in ("nvidia", None):
             raise RefusalError(
                 "other-driver",
-                f"{card} is bound to {card.driver}, not to NVIDIA's driver. Blacklist {card.driver}, rebuild the initramfs and reboot.",
+                f"{card} is bound to {card.driver}, not to NVIDIA's driver. Blacklist {card.driver}, "
+                "rebuild the initramfs and reboot.",
             )
     objection = _objection(loaded, needs)
     if objection:
@@ -123,7 +125,10 @@ def _objection(driver: Driver, needs: list[tuple[Gpu, rows.Architecture]]) -> st
         if not versions.matches(driver.branch or "", need.drivers):
             return f"NVIDIA {driver} does not serve {card} ({need.name}), which needs {_spoken(need)}."
         if driver.flavor and driver.flavor not in need.flavors:
-            return f"NVIDIA's {driver.flavor} kernel module does not serve {card} ({need.name}), which needs the {need.flavors[0]} one."
+            return (
+                f"NVIDIA's {driver.flavor} kernel module does not serve {card} ({need.name}), "
+                f"which needs the {need.flavors[0]} one."
+            )
     return None
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...module_utils._errors import StackError
 from ...module_utils._store import Json
 from .._catalog.catalog import Catalog
-from .._inputs import values
+from .._inputs import requirements, values
 from . import alternatives, document, machine, search, wishes
 from .refusal import RefusalError
 
@@ -23,7 +23,7 @@ OPTIONS = (
 )
 
 
-def plan(arguments: object, open_file: wishes.FileOpener) -> Json:
+def plan(arguments: object, open_file: wishes.FileOpener = requirements.open_local) -> Json:
     options = values.mapping(arguments, "stack_plan", OPTIONS)
     if "host" not in options:
         raise StackError(

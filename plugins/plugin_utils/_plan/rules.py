@@ -113,7 +113,10 @@ def python(candidate: Candidate) -> str | None:
 def gpu_too_old(candidate: Candidate) -> str | None:
     for card in candidate.cards_on_ptx:
         if versions.key(card.capability) < versions.key(candidate.release.ptx):
-            return f"has no code for {card} (compute capability {card.capability}); it starts at {candidate.release.machine_code[0]}"
+            return (
+                f"has no code for {card} (compute capability {card.capability}); "
+                f"it starts at {candidate.release.machine_code[0]}"
+            )
     return None
 
 
@@ -145,7 +148,10 @@ def driver_too_old(candidate: Candidate) -> str | None:
         return None
     floor = candidate.catalog.cuda[candidate.toolkit.cuda].minimum_driver
     if not candidate.driver.at_least(floor):
-        return f"uses CUDA {candidate.toolkit.cuda.partition('.')[0]}, which needs driver {floor} or newer, not {candidate.driver}"
+        return (
+            f"uses CUDA {candidate.toolkit.cuda.partition('.')[0]}, which needs driver {floor} or newer, "
+            f"not {candidate.driver}"
+        )
     # Minor-version compatibility does not cover compiling PTX.
     floor = candidate.catalog.cuda[candidate.release.built_with["cuda"]].driver
     if candidate.cards_on_ptx and not candidate.driver.at_least(floor):

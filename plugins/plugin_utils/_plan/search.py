@@ -93,7 +93,8 @@ def _accelerator(machine: Machine, wish: Wish) -> str:
     if wish.accelerator == "cuda":
         raise RefusalError(
             "no-gpu",
-            f"'{wish.name}' asks for cuda, but this host has no NVIDIA GPU to use. An image builder names its cards in gpu_host_gpus.",
+            f"'{wish.name}' asks for cuda, but this host has no NVIDIA GPU to use. "
+            "An image builder names its cards in gpu_host_gpus.",
             wish.name,
         )
     if amd or wish.accelerator == "rocm":
@@ -117,7 +118,8 @@ def _check_toolkit(version: str, cards: list[Gpu], driver: Driver | None, catalo
         if need and not versions.matches(version, need.cuda):
             raise RefusalError(
                 "cuda-for-gpu",
-                f"CUDA {version} does not serve {card} ({need.name}), which needs a CUDA {versions.in_words(need.cuda)}.",
+                f"CUDA {version} does not serve {card} ({need.name}), "
+                f"which needs a CUDA {versions.in_words(need.cuda)}.",
             )
     floor = catalog.cuda[version].minimum_driver
     if driver and not driver.at_least(floor):

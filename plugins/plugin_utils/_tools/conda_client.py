@@ -29,7 +29,7 @@ def main() -> None:
     sys.path[0] = sys.argv[1]
     try:
         problem = asyncio.run(download(*sys.argv[2:]))
-    except Exception as error:  # py-rattler's errors have no common base.
+    except Exception as error:  # noqa: BLE001 - py-rattler's errors have no common base
         problem = str(error)
     os.write(2, problem.encode())
     os._exit(bool(problem))  # Its threads can crash an interpreter that is shutting down.

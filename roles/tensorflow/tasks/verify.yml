@@ -10,3 +10,8 @@
     rung: "{{ tensorflow_verify }}"
     user: "{{ tensorflow_verify_user }}"
   register: tensorflow_result
+
+- name: Stop if one did not pass
+  ansible.builtin.fail:
+    msg: "{{ tensorflow_result.problem }}"
+  when: tensorflow_result.problem | length > 0

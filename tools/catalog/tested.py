@@ -1,0 +1,32 @@
+"""The newest dependencies of each minor release, which environments prefer once the release test has passed."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from pathlib import Path
+
+from plugins.module_utils._envs import indexes
+from plugins.module_utils._errors import StackError
+from plugins.module_utils._process import run
+from plugins.plugin_utils._plan import planner
+from tools import bootstrap
+
+_HOST = {"gpus": [{"name": "Tesla T4"}]}  # Every release serves Turing.
+
+
+def pins(series: str) -> str:
+    (planned,) = planner.plan({"host": _HOST, "environments": [{"version": series}]})["environments"]
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("requirements", "constraints"):
+            Path(folder, name).write_text("\n".join(planned[name]), encoding="utf-8")
+        options = ["--quiet", "--system-certs", "--no-header", "--no-annotate", "--python-platform=x86_64-manylinux_2_28"]
+        done = run(
+            [bootstrap.tool("uv"), "pip", "compile", "requirements", "--constraints=constraints", *options, f"--python-version={planned['python']}"],
+            timeout=1800,
+            env=indexes.uv_environment(os.environ),
+            cwd=Path(folder),
+        )
+    if not done.ok:
+        raise StackError(f"TensorFlow {series} does not resolve:\n{done.output}")
+    return f"# TensorFlow {planned['tensorflow']} on Python {planned['python']}; from tools/refresh_catalog.py\n{done.stdout}"
