@@ -53,7 +53,9 @@ class StackAction(ActionBase):
         """Find a file as `copy` would, and return its path and a reader for it and its neighbours."""
 
         def read_on_host(path: str) -> str:
-            return requirements.decode(base64.b64decode(self.on_host("ansible.legacy.slurp", src=path)["content"]), path)
+            return requirements.decode(
+                base64.b64decode(self.on_host("ansible.legacy.slurp", src=path)["content"]), path
+            )
 
         if on_host:
             return name, read_on_host

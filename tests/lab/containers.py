@@ -79,10 +79,9 @@ class Host:
     def inventory(self):
         return self.folder / f"{self.name}.json"
 
-    def run(self, command, user="root", check=True, **options):
-        return docker(
-            "exec", "--interactive", f"--user={user}", self.name, "bash", "-c", command, check=check, input=input
-        )
+    def run(self, command, user="root", check=True, stdin=""):
+        arguments = ["exec", "--interactive", f"--user={user}", self.name, "bash", "-c", command]
+        return docker(*arguments, check=check, input=stdin)
 
     def out(self, command, user="root"):
         return self.run(command, user).stdout.strip()

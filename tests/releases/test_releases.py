@@ -25,7 +25,9 @@ def host(shared_host):
 
 @pytest.mark.parametrize("version", NEWEST_PATCHES.values())
 def test_cpu_trains_saves_and_reloads(host, version):
-    run = ansible.playbook("site", host, "--become", tensorflow_version=version, tensorflow_accelerator="cpu").succeeded()
+    run = ansible.playbook(
+        "site", host, "--become", tensorflow_version=version, tensorflow_accelerator="cpu"
+    ).succeeded()
     assert f"TensorFlow {version}," in run.report
     assert "verified as nobody: trained, saved and reloaded a Keras model on the CPU" in run.report
 

@@ -20,13 +20,30 @@ def pins(series: str) -> str:
     with tempfile.TemporaryDirectory() as folder:
         for name in ("requirements", "constraints"):
             Path(folder, name).write_text("\n".join(planned[name]), encoding="utf-8")
-        options = ["--quiet", "--system-certs", "--no-header", "--no-annotate", "--python-platform=x86_64-manylinux_2_28"]
+        options = [
+            "--quiet",
+            "--system-certs",
+            "--no-header",
+            "--no-annotate",
+            "--python-platform=x86_64-manylinux_2_28",
+        ]
         done = run(
-            [bootstrap.tool("uv"), "pip", "compile", "requirements", "--constraints=constraints", *options, f"--python-version={planned['python']}"],
+            [
+                bootstrap.tool("uv"),
+                "pip",
+                "compile",
+                "requirements",
+                "--constraints=constraints",
+                *options,
+                f"--python-version={planned['python']}",
+            ],
             timeout=1800,
             env=indexes.uv_environment(os.environ),
             cwd=Path(folder),
         )
     if not done.ok:
         raise StackError(f"TensorFlow {series} does not resolve:\n{done.output}")
-    return f"# TensorFlow {planned['tensorflow']} on Python {planned['python']}; from tools/refresh_catalog.py\n{done.stdout}"
+    return (
+        f"# TensorFlow {planned['tensorflow']} on Python {planned['python']}; "
+        f"from tools/refresh_catalog.py\n{done.stdout}"
+    )

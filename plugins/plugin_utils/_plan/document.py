@@ -159,8 +159,9 @@ def _environment_warnings(candidate: Candidate) -> Iterator[tuple[str, str]]:
         yield (
             "ptx-jit",
             (
-                f"{subject} has no machine code for {listing(map(str, candidate.cards_on_ptx))}. Each user's first start compiles "
-                "PTX, which can take half an hour; the environment enlarges the cache so that this happens once."
+                f"{subject} has no machine code for {listing(map(str, candidate.cards_on_ptx))}. "
+                "Each user's first start compiles PTX, which can take half an hour; "
+                "the environment enlarges the cache so that this happens once."
             ),
         )
     for defect in candidate.defects:

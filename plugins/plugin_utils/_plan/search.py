@@ -196,6 +196,7 @@ def _check_disk(machine: Machine, choices: list[Choice]) -> None:
     if free is not None and int(free) < needed:
         raise RefusalError(
             "disk",
-            f"Too little disk space: the environments need about {size(needed * 2**20)} under {machine.disk.get('path', 'the root')}, "
-            f"and {size(int(free) * 2**20)} is free. Free some space, or set conda_env_root to a larger file system.",
+            f"Too little disk space: the environments need about {size(needed * 2**20)} "
+            f"under {machine.disk.get('path', 'the root')}, and {size(int(free) * 2**20)} is free. "
+            "Free some space, or set conda_env_root to a larger file system.",
         )

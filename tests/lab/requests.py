@@ -1,0 +1,36 @@
+"""Random but plausible requests to the planner."""
+
+from plugins.plugin_utils._catalog.catalog import Catalog
+from plugins.plugin_utils._inputs import versions
+
+CATALOG = Catalog.load()
+_CARDS = sorted(CATALOG.gpus)
+_SERIES = sorted({versions.series(each) for each in CATALOG.tensorflow})
+_PYTHONS = sorted({python for release in CATALOG.releases for python in release.python})
+
+
+def random_request(rng):
+    def mostly(usual, *others):
+        return usual if rng.random() < 0.75 else rng.choice(others)
+
+    branch = rng.choice([None, *CATALOG.drivers])
+    models = rng.sample(_CARDS, 2)
+    return {
+        "host": {
+            "os": rng.choice(sorted(CATALOG.systems)),
+            "arch": mostly("x86_64", "x86_64", "aarch64"),
+            "cpu_flags": mostly(["avx"], ["avx"], ["sse2"]),
+            "gpus": [{"pci_id": mostly(*models), "address": f"0000:0{bus}:00.0"} for bus in range(rng.randrange(4))],
+            "nvidia_driver": branch and {"version": f"{branch}.99.01", "flavor": CATALOG.drivers[branch].flavors[0]},
+        },
+        "environments": [
+            {
+                "name": f"env{number}",
+                "version": rng.choice(["auto", rng.choice(_SERIES)]),
+                "python": mostly("auto", *_PYTHONS),
+                "accelerator": mostly("auto", "cpu", "cuda"),
+            }
+            for number in range(mostly(1, 2))
+        ],
+        "nvidia_driver_branch": mostly("auto", "keep", "keep", "keep", *CATALOG.drivers),
+    }

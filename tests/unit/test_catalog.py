@@ -1,0 +1,102 @@
+import dataclasses
+import typing
+
+import pytest
+
+from plugins.module_utils._errors import StackError
+from plugins.plugin_utils._catalog import catalog, overrides
+from plugins.plugin_utils._inputs import versions
+from tests.unit.planning import environment, refusal
+
+CATALOG = catalog.Catalog.load()
+
+
+@pytest.mark.parametrize("table", [field.name for field in dataclasses.fields(CATALOG)])
+def test_every_row_has_a_source_and_would_pass_as_a_users_row(table):
+    for row in getattr(CATALOG.checked(), table).values():
+        assert row.source
+        for name, hint in typing.get_type_hints(type(row), include_extras=True).items():
+            if getattr(row, name) != "":
+                overrides.checked(getattr(row, name), hint, name)
+
+
+def test_every_nvidia_card_has_an_architecture():
+    assert all(CATALOG.architecture(gpu.capability) for gpu in CATALOG.gpus.values() if gpu.vendor == "nvidia")
+
+
+def test_the_plan_names_the_cudnn_that_was_tested():
+    for release in CATALOG.releases:
+        pins = dict(pin.split("==") for pin in catalog.tested_versions(release))
+        toolkit = CATALOG.toolkits[release.toolkit]
+        if toolkit.extra:
+            assert versions.series(pins["nvidia-cudnn-cu12"]) == toolkit.cudnn
+            assert versions.series(pins["nvidia-cuda-runtime-cu12"]) == toolkit.cuda
+
+
+@pytest.mark.parametrize(
+    ("pci_id", "capability", "integrated"),
+    [
+        *[("10de:102d", "3.7", False), ("10de:17fd", "5.2", False), ("10de:15f8", "6.0", False)],
+        *[("10de:1db6", "7.0", False), ("10de:20b7", "8.0", False), ("10de:2235", "8.6", False)],
+        *[("10de:27b8", "8.9", False), ("10de:2335", "9.0", False), ("10de:2901", "10.0", False)],
+        *[("10de:3182", "10.3", False), ("10de:2bb5", "12.0", False), ("10de:2e12", "12.1", True)],
+        *[("1002:67df", "gfx803", False), ("1002:740f", "gfx90a", False), ("1002:75a3", "gfx950", False)],
+        *[("1002:73df", "gfx1031", False), ("1002:164e", "gfx1036", True), ("1002:1586", "gfx1151", True)],
+    ],
+)
+def test_ids(pci_id, capability, integrated):
+    assert (CATALOG.gpus[pci_id].capability, CATALOG.gpus[pci_id].integrated) == (capability, integrated)
+
+
+@pytest.mark.parametrize(
+    ("name", "capability"),
+    [
+        *[("rtx3090", "8.6"), ("NVIDIA GeForce RTX 3090", "8.6"), ("3090", "8.6"), ("geforcertx3090", "8.6")],
+        *[("A100", "8.0"), ("NVIDIA A100-SXM4-80GB", "8.0"), ("A10", "8.6"), ("NVIDIA H100 80GB HBM3", "9.0")],
+        *[("Tesla V100-PCIE-16GB", "7.0"), ("1080ti", "6.1"), ("gtx 1060", "6.1"), ("RTX A6000", "8.6")],
+        *[("A6000", "8.6"), ("RTX 6000 Ada", "8.9"), ("Quadro RTX 6000", "7.5"), ("RTX PRO 6000", "12.0")],
+        *[("RTX 4090 Laptop GPU", "8.9"), ("L40S", "8.9"), ("k80", "3.7"), ("B200", "10.0"), ("TITAN RTX", "7.5")],
+        *[("RX 580", "gfx803"), ("AMD Radeon RX 7900 XTX", "gfx1100"), ("MI300X", "gfx942"), ("rx6700xt", "gfx1031")],
+    ],
+)
+def test_names_as_people_type_them(name, capability):
+    assert CATALOG.gpu_names.find(name).capability == capability
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("RTX 3091", "knows no GPU named 'RTX 3091'. Did you mean"), ("RTX", "could mean"), ("NVIDIA", "knows no GPU")],
+)
+def test_unclear_names_are_not_guessed(name, message):
+    with pytest.raises(StackError, match=message):
+        CATALOG.gpu_names.find(name)
+
+
+def test_users_add_cards_and_releases():
+    own = {
+        "gpus": [{"pci_id": "10DE:FFFE", "name": "New", "capability": 8.9}],
+        "tensorflow": [{"like": "2.22.0", "version": "2.23.0"}],
+    }
+    assert environment("10de:fffe", options={"catalog": own})["tensorflow"] == "2.23.0"
+    assert environment()["tensorflow"] == "2.22.0"
+
+
+def test_users_override_single_fields():
+    own = {"defects": [{"code": "blackwell-unproven", "grade": "Refused"}]}
+    assert refusal("RTX 5090", options={"catalog": own}).code == "known-defect"
+
+
+@pytest.mark.parametrize(
+    ("own", "message"),
+    [
+        ({"gpu": []}, "Did you mean 'gpus'"),
+        ({"gpus": [{"pci_id": "10de:fffe"}]}, "also needs name and capability"),
+        ({"gpus": [{"pci_id": "2204", "name": "x", "capability": "8.6"}]}, "an NVIDIA or AMD id"),
+        ({"tensorflow": [{"version": "2.22.0", "python": [3.10]}]}, "Put it in quotes"),
+        ({"tensorflow": [{"version": "2.22.0", "toolkit": "cuda-14"}]}, "no toolkit 'cuda-14'"),
+        ({"tensorflow": [{"version": "2.23.0", "like": "2.22"}]}, "no row '2.22'"),
+    ],
+)
+def test_bad_rows_name_the_cause(own, message):
+    with pytest.raises(StackError, match=message):
+        catalog.Catalog.load(own)

@@ -1,0 +1,45 @@
+"""What is written twice, because Ansible wants it so, must agree."""
+
+import importlib
+from pathlib import Path
+
+import pytest
+import yaml
+
+from plugins.plugin_utils._inputs import conda_request
+from plugins.plugin_utils._plan import machine, planner, wishes
+from tests.unit.planning import plan
+
+ROOT = Path(__file__).parents[2]
+ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
+
+
+def documented(module, section="DOCUMENTATION"):
+    return yaml.safe_load(getattr(importlib.import_module(f"plugins.modules.{module}"), section))
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_defaults_agree_with_the_argument_spec_and_the_manual(role):
+    defaults = yaml.safe_load((ROOT / "roles" / role / "defaults/main.yml").read_text())
+    spec = yaml.safe_load((ROOT / "roles" / role / "meta/argument_specs.yml").read_text())["argument_specs"]["main"]
+    assert {name: option.get("default") for name, option in spec["options"].items()} == defaults
+    manual = (ROOT / "roles" / role / "README.md").read_text()
+    assert [name for name in defaults if f"`{name}`" not in manual or not name.startswith(role)] == []
+
+
+def test_conda_env_documents_the_options_it_takes():
+    assert {*documented("conda_env")["options"], "root"} == set(conda_request.OPTIONS)
+
+
+def test_stack_plan_documents_what_it_takes_and_returns():
+    options, returned = documented("stack_plan")["options"], documented("stack_plan", "RETURN")["plan"]["contains"]
+    assert {*options, "catalog"} == set(planner.OPTIONS)
+    assert set(options["environments"]["suboptions"]) == set(wishes.ENVIRONMENT_KEYS)
+    assert set(returned) == set(plan())
+    assert set(returned["environments"]["contains"]) == set(plan()["environments"][0])
+
+
+def test_the_planner_takes_every_documented_fact():
+    assert set(documented("gpu_facts", "RETURN")["ansible_facts"]["contains"]["gpulab"]["contains"]) == set(
+        machine.HOST_KEYS
+    )

@@ -1,0 +1,122 @@
+import pytest
+
+from plugins.module_utils._errors import StackError
+from plugins.plugin_utils._inputs import conda_request, requirements
+
+ENVIRONMENT_YML = """\
+name: 2024
+channels: [defaults]
+dependencies:
+  - python=3.10  # as in the paper
+  - numpy >=1.24,<2
+  - pip:
+      - Rich>=13
+      - -r more.txt
+variables:
+  RATE: 0.10
+"""
+
+
+def parse(**options):
+    return conda_request.parse(options, lambda name, on_host: requirements.open_local(name))
+
+
+@pytest.mark.parametrize("saved", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")])
+def test_an_environment_file_as_people_save_it(tmp_path, saved):
+    (tmp_path / "environment.yml").write_bytes(saved(ENVIRONMENT_YML))
+    (tmp_path / "more.txt").write_bytes(saved("# tools\nsix==1.16.0 \\\n  --hash=sha256:abc\n\n-c pins.txt\n"))
+    (tmp_path / "pins.txt").write_bytes(saved("pygments<3  # why\n"))
+    request = parse(file=str(tmp_path / "environment.yml"), packages="scipy")
+    assert request.name == "2024"
+    assert request.recipe.essentials() == {
+        "channels": ["conda-forge"],
+        "packages": ["numpy >=1.24,<2", "pip", "python=3.10", "scipy"],
+        "pip": ["rich>=13", "six==1.16.0"],
+        "constraints": ["pygments<3"],
+        "variables": {"RATE": "0.10"},
+    }
+    assert "takes conda-forge in its place" in request.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"numpy==1.26\n", "is not an environment.yml"),
+        (b"dependencies: [a\n", "is not valid YAML"),
+        (b"dependancies: [a]\n", "Did you mean 'dependencies'"),
+        ("name: x\n".encode("utf-16"), "Save it as UTF-8"),
+        (b"name: x\ndependencies: [{pip: [-e .]}]\n", "is a pip option"),
+        (b"name: x\ndependencies: [{pip: [-r none.txt]}]\n", "There is no file"),
+        (b"name: x\ndependencies: [{pip: [-r loop.txt]}]\n", "includes itself"),
+    ],
+)
+def test_a_bad_environment_file(tmp_path, content, message):
+    (tmp_path / "e.yml").write_bytes(content)
+    (tmp_path / "loop.txt").write_text("-r ./loop.txt")
+    with pytest.raises(StackError, match=message):
+        parse(file=str(tmp_path / "e.yml"))
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        {"python": 3.1, "pip": "numpy>=1.2,<2\nsix"},
+        {"python": "3.10.*", "pip": ["six", "NumPy <2, >=1.2"], "state": "Present"},
+        {"python": " 3.10", "pip": "['numpy>=1.2,<2', six]", "packages": "", "jupyter_kernel": "No", "variables": None},
+    ],
+)
+def test_respelling_is_no_change(spelling):
+    clean = parse(name="a", python="3.10", pip=["numpy>=1.2,<2", "six"])
+    assert parse(name="a", **spelling).recipe.fingerprint() == clean.recipe.fingerprint()
+
+
+def test_a_string_is_one_requirement():
+    assert parse(name="a", pip="numpy>=1.2,<2").recipe.pip == ["numpy<2,>=1.2"]
+
+
+def test_variables_stay_text():
+    given = {"A": " $(x) 'y'\n", "B": 4, "C": True, "D": ""}
+    assert parse(name="a", python=3, variables=given).recipe.variables == {
+        "A": " $(x) 'y'\n",
+        "B": "4",
+        "C": "true",
+        "D": "",
+    }
+
+
+@pytest.mark.parametrize(
+    ("channels", "expected"),
+    [
+        ([], ["conda-forge"]),
+        (["bioconda"], ["bioconda", "conda-forge"]),
+        (["file:///mirror", "nodefaults"], ["file:///mirror"]),
+    ],
+)
+def test_channels(channels, expected):
+    assert parse(name="a", python=3, channels=channels).recipe.channels == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"name": "../x"}, "cannot name an environment"),
+        ({"name": "-x"}, "cannot name an environment"),
+        ({"name": None}, "needs a name"),
+        ({"python": None}, "nothing to install"),
+        ({"pakages": ["a"]}, "Did you mean 'packages'"),
+        ({"packages": ["--offline"]}, "is not a conda package"),
+        ({"pip": ["-e ."]}, "is a pip option"),
+        ({"pip": ["six\n--index-url=x"]}, "line break"),
+        ({"pip": ["numpy pandas"]}, "one per entry"),
+        ({"pip": ["a @ https://me:secret@host/a.whl"]}, r"https://\*\*\*\*@host/a.whl' holds credentials"),
+        ({"channels": ["https://me:secret@host/c"]}, "holds credentials"),
+        ({"variables": {"A-B": "1"}}, "not a variable's name"),
+        ({"variables": {"A": 1.10}}, "Put it in quotes"),
+        ({"state": "latest"}, "cannot be 'latest'"),
+        ({"generation": 1}, "Leave out state"),
+        ({"jupyter_kernel": "maybe"}, "must be true or false"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises(StackError, match=message):
+        parse(**{"name": "a", "python": "3.12", **options})
