@@ -1,0 +1,8 @@
+---
+name: tools
+dependencies:
+  - python=3.10
+  - pip:
+      - six
+variables:
+  GREETING: hello

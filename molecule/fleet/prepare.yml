@@ -1,0 +1,20 @@
+---
+- name: Run site as it comes, which must fail on cards that cannot compute
+  hosts: localhost
+  gather_facts: false
+  become: false
+  vars:
+    folder: "{{ lookup('ansible.builtin.env', 'MOLECULE_EPHEMERAL_DIRECTORY') }}"
+  tasks:
+    - name: Run site
+      ansible.builtin.command:
+        argv: [ansible-playbook, gpulab.stack.site, "--inventory={{ folder }}/hosts.json", "--inventory={{ playbook_dir }}/inventory.yml"]
+      register: first_run
+      changed_when: true
+      failed_when: first_run.rc != 2
+
+    - name: Keep its output for the tests
+      ansible.builtin.copy:
+        content: "{{ first_run.stdout }}"
+        dest: "{{ folder }}/first_run.txt"
+        mode: "0600"

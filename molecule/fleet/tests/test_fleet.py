@@ -1,0 +1,38 @@
+import json
+
+import pytest
+import testinfra
+
+from tests.lab import ansible, checks
+from tests.lab.containers import Host
+
+
+@pytest.fixture(scope="module")
+def first_report(folder):
+    return ansible.Run(2, (folder / "first_run.txt").read_text()).report
+
+
+def test_the_first_run_reports_every_host(first_report):
+    assert "gpulab-cpu: ok" in first_report
+    assert "trained, saved and reloaded a Keras model on the CPU" in first_report
+    assert "GeForce RTX 3090 at 0000:4b:00.0" in first_report
+    assert "NVIDIA 535.183.01 (proprietary module)" in first_report
+
+
+def test_stand_ins_fail_at_the_computing_rung_and_stay_staged(first_report):
+    assert first_report.count("verification FAILED at the compute rung") == 2
+    assert first_report.count("staged, not in use") == 2
+
+
+@pytest.mark.parametrize("name", ["gpulab-cpu", "gpulab-rtx", "gpulab-v100"])
+def test_the_first_build_is_the_one_in_use(name):
+    host = testinfra.get_host(f"docker://{name}")
+    assert host.file("/opt/gpulab/envs/tensorflow").linked_to == "/opt/gpulab/generations/tensorflow/1"
+    assert (host.file("/opt/gpulab").mode, host.file("/opt/gpulab/cache").mode) == (0o755, 0o700)
+    record = json.loads(host.file(f"/opt/gpulab/envs/tensorflow/.gpulab/verified-{name}.json").content_string)
+    assert (record["result"]["user"], record["result"]["verified"]) == ("nobody", name == "gpulab-cpu")
+
+
+@pytest.mark.parametrize(("name", "version", "gpus"), [("gpulab-rtx", "2.21.0", 2), ("gpulab-v100", "2.16.1", 1)])
+def test_tensorflow_loads_every_cuda_library(folder, name, version, gpus):
+    checks.assert_cuda_works_without_activation(Host(name, folder), "tensorflow", version, gpus)

@@ -1,0 +1,158 @@
+"""site, plan and verify on a host without a GPU."""
+
+import json
+
+import pytest
+
+from tests.lab import ansible
+from tools import bootstrap
+
+PYTHON = "/opt/gpulab/envs/main/bin/python"
+MAIN = {"name": "main", "version": "2.19", "jupyter_kernel": True}
+FILES = (
+    "find / -xdev \\( -path '/home/*/.ansible' -o -path /root/.ansible -o -path /run -o -path /var/log \\) -prune "
+    "-o -print; find /opt /home -name .ansible -prune -o -print"
+)
+
+
+@pytest.fixture(scope="module")
+def oldest_core():
+    return bootstrap.environment("3.10", ["ansible-core==2.16.*"])
+
+
+@pytest.fixture(scope="module")
+def bare(new_host):
+    return new_host(13)
+
+
+@pytest.fixture(scope="module")
+def host(new_host, oldest_core):
+    host = new_host(12)
+    ansible.playbook("site", host, "--become", controller=oldest_core, tensorflow_environments=[MAIN]).succeeded()
+    return host
+
+
+def site(host, *options, **changes):
+    return ansible.playbook("site", host, "--become", *options, tensorflow_environments=[{**MAIN, **changes}])
+
+
+@pytest.mark.parametrize("command", [["site", "--check", "--diff"], ["plan"]])
+@pytest.mark.parametrize("old", [False, True])
+def test_looking_prints_the_plan_and_leaves_nothing(bare, oldest_core, command, old):
+    before = set(bare.out(FILES).splitlines())
+    run = ansible.playbook(
+        command[0], bare, "--become", *command[1:], controller=oldest_core if old else None, tensorflow_version=2.18
+    ).succeeded()
+    assert "Plan    tensorflow: TensorFlow 2.18.1, Python 3.12, CPU build" in run.report
+    assert {path for path in set(bare.out(FILES).splitlines()) - before if "__pycache__" not in path} == set()
+
+
+def test_an_empty_selection_is_an_error(bare):
+    ansible.playbook("plan", bare, gpu_host_targets="gpus").failed_with("'gpus' selects no host")
+    ansible.finish(ansible.start("gpulab.stack.plan")).failed_with("selects no host")
+
+
+def test_the_report_covers_unreachable_hosts_and_obeys_limit(bare):
+    inventory = bare.folder / "more.ini"
+    inventory.write_text("down ansible_host=127.0.0.1 ansible_port=9\nother ansible_host=127.0.0.1 ansible_port=9\n")
+    run = ansible.playbook("plan", bare, "-i", inventory, "--limit", f"down,{bare.name}").failed_with(
+        "down: FAILED Failed Unreachable"
+    )
+    assert f"{bare.name}: ok" in run.report
+    assert "other" not in run.report
+
+
+def test_verify_says_when_there_is_nothing_to_verify(bare):
+    ansible.playbook("verify", bare, "--become").failed_with("No TensorFlow environment is in use under /opt/gpulab")
+
+
+def test_too_little_memory_is_refused_before_any_change(new_host):
+    small = new_host(13, "--memory=600m")
+    ansible.playbook("site", small, "--become").failed_with("MB of memory to start, and this host has 600 MB")
+    assert small.out("ls -A /opt") == ""
+
+
+def test_another_core_finds_nothing_to_change(host):
+    run = site(host).succeeded()
+    assert run.changed == 0
+    assert f"start it: {PYTHON} (Jupyter kernel gpulab-main)" in run.report
+
+
+def test_the_kernel_runs_tensorflow_for_another_user(host):
+    code = """
+from jupyter_client.manager import start_new_kernel
+manager, client = start_new_kernel(kernel_name="gpulab-main")
+reply = client.execute("import tensorflow as tf", user_expressions={"v": "tf.__version__"}, reply=True, timeout=120)
+print(reply["content"]["user_expressions"]["v"]["data"]["text/plain"])
+manager.shutdown_kernel(now=True)
+"""
+    assert host.python(PYTHON, code).splitlines()[-1] == "'2.19.1'"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": "2.99"}, "The catalog has no TensorFlow 2.99"),
+        ({"version": 2.10}, "could mean 2.1 or 2.10"),
+        ({"pakages": ["six"]}, "Did you mean 'packages'?"),
+        ({"name": "../x"}, "cannot name an environment"),
+        ({"packages": ["--index-url=http://127.0.0.1:9"]}, "is a pip option"),
+        ({"packages": ["numpy<1.20"]}, "cannot be installed together"),
+    ],
+)
+def test_bad_input_is_reported_and_changes_nothing(host, change, message):
+    assert message in " ".join(site(host, **change).failed_with().report.split())
+    assert host.out("ls /opt/gpulab/generations/*; readlink /opt/gpulab/envs/main") == "1\n../generations/main/1"
+
+
+def test_mistyped_settings(host):
+    assert "Did you mean 'tensorflow_version'?" in " ".join(
+        site(host, "-e", "tensorflow_verison=2.18").succeeded().output.split()
+    )
+    site(host, "-e", "tensorflow_verify=libs").failed_with("tensorflow_verify cannot be 'libs'")
+
+
+def test_a_build_that_fails_verification_stays_staged(host):
+    run = site(host, variables={"KERAS_BACKEND": "none-such"}).failed_with("FAILED at the libraries rung")
+    assert f"staged, not in use; {PYTHON} is as it was" in run.report
+    assert host.out("readlink /opt/gpulab/envs/main") == "../generations/main/1"
+
+
+def test_verify_always_climbs_as_the_named_user(host):
+    run = ansible.playbook(
+        "verify", host, "--become", tensorflow_verify_user="alice", tensorflow_verify="Throughput"
+    ).succeeded()
+    assert "verified as alice" in run.report
+    assert "GFLOP/s on the CPU" in run.report
+
+
+@pytest.mark.parametrize(
+    ("sabotage", "message"),
+    [
+        ("tanh = lambda x: x", "An elementwise op on the CPU failed: the result differs from NumPy's"),
+        ("matmul = lambda a, b: a * float('nan')", "A matrix product on the CPU failed: the result differs"),
+        (
+            "import os; os.kill(os.getpid(), 4)",
+            "libraries rung. Importing TensorFlow and Keras failed: Python was killed by SIGILL",
+        ),
+    ],
+)
+def test_wrong_numbers_and_crashes_fail_verification(host, sabotage, message):
+    file = "/opt/gpulab/envs/main/lib/python3.12/site-packages/tensorflow/__init__.py"
+    host.run(f"mv {file} {file}.good && cat {file}.good - > {file} && chmod 644 {file}", stdin=f"\n{sabotage}\n")
+    try:
+        ansible.playbook("verify", host, "--become").failed_with(message)
+    finally:
+        host.run(f"mv {file}.good {file}")
+
+
+def test_leaving_an_environment_out_keeps_it_and_absent_removes_it(host):
+    ansible.playbook(
+        "site", host, "--become", tensorflow_environments=[{"name": "other", "state": "absent"}]
+    ).succeeded()
+    assert (
+        json.loads(host.out("cat /usr/local/share/jupyter/kernels/gpulab-main/kernel.json", "alice"))["argv"][0]
+        == PYTHON
+    )
+    assert site(host, state="absent").succeeded().changed == 1
+    assert host.out("find /opt/gpulab/envs /opt/gpulab/generations /usr/local/share/jupyter/kernels -mindepth 1") == ""

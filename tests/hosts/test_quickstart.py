@@ -1,0 +1,26 @@
+"""The README's command, on a Debian that has nothing but Python."""
+
+from tests.lab.ansible import Run
+from tests.lab.images import docker
+from tests.lab.requests import CATALOG
+from tools.bootstrap import CHECKOUT
+
+
+def quickstart(host, arguments=""):
+    done = host.run(f"cd /checkout && python3 tools/quickstart.py {arguments} 2>&1", "alice", check=False)
+    return Run(done.returncode, done.stdout)
+
+
+def test_from_plain_python_to_a_trained_model_and_then_offline(new_host):
+    host = new_host(12, f"--volume={CHECKOUT}:/checkout:ro", stage="python")
+    first = quickstart(host).succeeded()
+    assert f"TensorFlow {CATALOG.releases[0].version}," in first.report
+    assert "verified as alice: trained, saved and reloaded a Keras model on the CPU" in first.report
+    assert "MB to download)" in first.output
+    python = first.report.partition("start it: ")[2].split()[0]
+    assert host.python(python, "import tensorflow as tf; print(int(tf.reduce_sum([1, 2])))") == "3"
+
+    docker("network", "disconnect", "bridge", host.name)
+    second = quickstart(host).succeeded()
+    assert (second.changed, "verified earlier" in second.report) == (0, True)
+    assert "verified as alice" in quickstart(host, "verify").succeeded().report
