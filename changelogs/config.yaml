@@ -1,0 +1,15 @@
+---
+title: gpulab.stack
+changes_file: changelog.yaml
+changes_format: combined
+keep_fragments: false
+notesdir: fragments
+output:
+  - file: CHANGELOG.md
+    format: md
+sections:
+  - [major_changes, Major Changes]
+  - [minor_changes, Minor Changes]
+  - [deprecated_features, Deprecated Features]
+  - [security_fixes, Security Fixes]
+  - [bugfixes, Bugfixes]
