@@ -5,6 +5,6 @@ ansible:
     args:
       ansible_playbook:
         - --inventory=${MOLECULE_EPHEMERAL_DIRECTORY}/hosts.json
-        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory.yml
+        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory
 scenario:
   test_sequence: [destroy, create, prepare, converge, idempotence, verify, destroy]

@@ -8,7 +8,11 @@
   tasks:
     - name: Run site
       ansible.builtin.command:
-        argv: [ansible-playbook, gpulab.stack.site, "--inventory={{ folder }}/hosts.json", "--inventory={{ playbook_dir }}/inventory.yml"]
+        argv:
+          - ansible-playbook
+          - gpulab.stack.site
+          - --inventory={{ folder }}/hosts.json
+          - --inventory={{ playbook_dir }}/inventory
       register: first_run
       changed_when: true
       failed_when: first_run.rc != 2

@@ -105,12 +105,17 @@ def _yaml(name: str) -> Any:
 
 @cache
 def _shipped() -> Catalog:
-    tables: dict[str, Any] = {"gpus": _gpus()}
-    for name, kind in _KINDS.items():
-        if name not in tables:
-            key = dataclasses.fields(kind)[0].name
-            tables[name] = {row[key]: kind(**row) for row in _yaml(name)}
-    return Catalog(**tables)
+    tables = {name: _table(name, kind) for name, kind in _KINDS.items() if name != "gpus"}
+    return Catalog(gpus=_gpus(), **tables)
+
+
+def _table(name: str, kind: type) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    key = dataclasses.fields(kind)[0].name
+    for row in _yaml(name):
+        own = {field: value for field, value in row.items() if field != "like"}
+        table[row[key]] = dataclasses.replace(table[row["like"]], **own) if "like" in row else kind(**own)
+    return table
 
 
 def _gpus() -> dict[str, rows.GpuModel]:

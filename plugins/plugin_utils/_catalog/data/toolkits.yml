@@ -1,7 +1,6 @@
 ---
 # The CUDA libraries that go inside an environment.
-- &cuda12
-  name: cuda-12.2
+- name: cuda-12.2
   cuda: "12.2"
   cudnn: "8.9"
   extra: and-cuda
@@ -16,10 +15,9 @@
     - libnccl.so.2
     - libcudnn.so.8
   source: the and-cuda extra of the TensorFlow wheels, and the libraries' dynamic sections
-- {<<: *cuda12, name: cuda-12.3, cuda: "12.3"}
-- &cudnn9
-  <<: *cuda12
-  name: cuda-12.5
+- {name: cuda-12.3, like: cuda-12.2, cuda: "12.3"}
+- name: cuda-12.5
+  like: cuda-12.2
   cuda: "12.5"
   cudnn: "9.3"
   opens:
@@ -33,4 +31,4 @@
     - libnccl.so.2
     - libcudnn.so.9
 # From TensorFlow 2.20 the extra gives ranges; these are the versions in tested/.
-- {<<: *cudnn9, name: cuda-12.9, cuda: "12.9", cudnn: "9.29"}
+- {name: cuda-12.9, like: cuda-12.5, cuda: "12.9", cudnn: "9.29"}
