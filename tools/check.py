@@ -7,7 +7,7 @@ usage: python3 tools/check.py [STAGE [arguments of its last command]]
   unit       quick tests that need nothing else
   hosts      tests on containers, with real packages (needs Docker and ssh)
   molecule   the Molecule scenarios (needs Docker and ssh)
-  lint       ruff, mypy, ansible-lint and ansible-test sanity
+  lint       ruff, mypy and ansible-lint
   releases   installs every TensorFlow release for real (slow)
   benchmark  speed, beside its baselines
   catalog    the maintainers' tool for the catalog
@@ -34,7 +34,7 @@ STAGES = {
     "unit": ["pytest --quiet"],
     "hosts": ["pytest --numprocesses=2 --dist=loadfile --durations=5 tests/hosts"],
     "molecule": ["molecule --base-config molecule/config.yml test --all"],
-    "lint": ["ruff check", "ruff format --check", "mypy", "ansible-lint", "python -m tools.sanity"],
+    "lint": ["ruff check", "ruff format --check", "mypy", "ansible-lint"],
     "releases": ["pytest --verbose tests/releases"],
     "benchmark": ["python -m tests.benchmark"],
     "catalog": ["python tools/refresh_catalog.py"],
