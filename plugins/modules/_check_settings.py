@@ -14,4 +14,6 @@ options:
   shell_init: {description: The value of conda_env_shell_init., type: bool}
 """
 
-EXAMPLES = ""
+EXAMPLES = r"""
+# Only the collection itself calls this module.
+"""

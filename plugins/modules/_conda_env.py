@@ -24,7 +24,9 @@ options:
   uploads: {description: The tools that the controller sent. Without it no step is taken., type: dict}
 """
 
-EXAMPLES = ""
+EXAMPLES = r"""
+# Only the collection itself calls this module.
+"""
 
 from ansible.module_utils.basic import AnsibleModule
 

@@ -13,4 +13,6 @@ options:
   plan_only: {description: Show the plan in place of the outcome., type: bool, default: false}
 """
 
-EXAMPLES = ""
+EXAMPLES = r"""
+# Only the collection itself calls this module.
+"""

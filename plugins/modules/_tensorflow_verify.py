@@ -25,7 +25,9 @@ options:
   look_only: {description: Only say which targets need the ladder., type: bool, default: false}
 """
 
-EXAMPLES = ""
+EXAMPLES = r"""
+# Only the collection itself calls this module.
+"""
 
 from ansible.module_utils.basic import AnsibleModule
 

@@ -22,7 +22,9 @@ def oldest_core():
 
 @pytest.fixture(scope="module")
 def bare(new_host):
-    return new_host(13)
+    host = new_host(13)
+    host.run("sudo true", "admin")  # sudo leaves a file of its own at its first use.
+    return host
 
 
 @pytest.fixture(scope="module")

@@ -26,7 +26,8 @@ class Run:
 
     def succeeded(self):
         assert self.status == 0, self.output
-        assert "DEPRECATION" not in self.output, self.output
+        # ansible-core 2.16.20 warns about the task that it adds itself to any role with an argument spec.
+        assert not re.search("DEPRECATION WARNING.: (?!Using a mapping for `action`)", self.output), self.output
         return self
 
     def failed_with(self, *phrases):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shutil
+import ssl
 from pathlib import Path
 from typing import Iterable, Sequence
 
@@ -122,6 +123,9 @@ class Wheels:
     def _builder_environment(self, builder: Account, home: Path) -> dict[str, str]:
         env = {name: value for name, value in self._env.items() if _NETWORK_SETTINGS.fullmatch(name)}
         env.update({f"PIP_{name[3:]}": env[name] for name in ("UV_INDEX_URL", "UV_EXTRA_INDEX_URL") if name in env})
+        certificates = env.get("SSL_CERT_FILE") or ssl.get_default_verify_paths().cafile
+        if certificates:  # conda's pip trusts only the bundle that it came with.
+            env.setdefault("PIP_CERT", certificates)
         env.update(_sandbox.clean_environment(builder, home), UV_CACHE_DIR=str(home / "uv"), NO_COLOR="1")
         return {**env, "PATH": f"{self._generation.python.parent}:{env['PATH']}"}
 
