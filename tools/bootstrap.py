@@ -79,9 +79,7 @@ def _build(prefix: Path, conda_packages: Sequence[str], requirements: Sequence[s
         f"--root-prefix={cache / 'conda'}",
     ]
     install = ["pip", "install", "--quiet", "--system-certs", "--compile-bytecode", f"--python={prefix}/bin/python"]
-    for command in (
-        [str(micromamba), *create, f"--prefix={prefix}", *conda_packages],
-        [str(uv), *install, *requirements],
-    ):
+    commands = [[str(micromamba), *create, f"--prefix={prefix}", *conda_packages]]
+    for command in [*commands, [str(uv), *install, *requirements]] if requirements else commands:
         if subprocess.run(command, env=env, stdout=sys.stderr, check=False).returncode:
             raise StackError("Setting up Ansible failed for the reason above. Check the network and the free space.")

@@ -28,7 +28,7 @@ from tools import bootstrap, quickstart
 REQUIREMENTS = [
     quickstart.ANSIBLE_CORE,
     *("ansible-lint==26.11.*", "molecule==26.11.*", "mypy==2.5.*", "ruff==0.17.*"),
-    *("pytest", "pytest-testinfra", "pytest-xdist", "types-PyYAML"),
+    *("pypi-simple", "remotezip", "pytest", "pytest-testinfra", "pytest-xdist", "types-PyYAML"),
 ]
 STAGES = {
     "unit": ["pytest --quiet"],

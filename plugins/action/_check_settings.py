@@ -14,7 +14,13 @@ from ..plugin_utils._action import StackAction
 from ..plugin_utils._inputs import values
 
 _ROLES = Path(__file__).parents[2] / "roles"
-_NOT_DEFAULTS = ("gpu_host_targets", "gpu_host_result", "conda_env_result", "tensorflow_result")
+_NOT_DEFAULTS = (
+    "nvidia_driver_min_cuda",
+    "gpu_host_targets",
+    "gpu_host_result",
+    "conda_env_result",
+    "tensorflow_result",
+)
 
 
 class ActionModule(StackAction):
@@ -24,13 +30,16 @@ class ActionModule(StackAction):
         values.choice(arguments.get("rung") or "compute", "tensorflow_verify", RUNGS)
         defaults = "".join(file.read_text(encoding="utf-8") for file in _ROLES.glob("*/defaults/main.yml"))
         known = [*re.findall(r"^(\w+):", defaults, re.MULTILINE), *_NOT_DEFAULTS]
-        for name in map(str, self.task_vars):
-            close = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.88)
-            if close and name not in known and not name.startswith("_"):
-                Display().warning(
-                    f"gpulab.stack has no variable '{name}', so it is ignored. Did you mean '{close[0]}'?"
-                )
+        hints = [
+            f"gpulab.stack has no variable '{name}', so it is ignored. Did you mean '{close}'?"
+            for name in map(str, self.task_vars)
+            if name not in known and not name.startswith("_")
+            for close in difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.88)
+        ]
+        for hint in hints:
+            Display().warning(hint)
         shell_init = arguments.get("shell_init")
         return {
-            "shell_init": None if values.is_unset(shell_init) else values.boolean(shell_init, "conda_env_shell_init")
+            "hints": hints,
+            "shell_init": None if values.is_unset(shell_init) else values.boolean(shell_init, "conda_env_shell_init"),
         }

@@ -16,8 +16,7 @@ class ActionModule(StackAction):
     def perform(self, arguments: Json) -> Json:
         for host in self.task_vars["ansible_play_hosts_all"]:
             variables = self.task_vars["hostvars"][host]
-            lost = host not in self.task_vars["ansible_play_hosts"]
-            failure = {"msg": "The connection was lost during the run."} if lost else variables["__gpulab_failure"]
+            failure = variables.get("__gpulab_failure", {"msg": "It failed in an earlier play."})
             lines = _lines(variables, failure, plan_only=bool(arguments.get("plan_only")))
             show(f"{host}: {'FAILED' if failure else 'ok'}", color="red" if failure else "green")
             show("\n".join(lines))
@@ -33,6 +32,7 @@ def _lines(variables: Mapping[str, Any], failure: Json, *, plan_only: bool) -> l
     kernels = {each["name"] for each in plan["environments"] if each["jupyter_kernel"]} if plan else set()
 
     lines = _report.host_lines(facts) if facts else []
+    lines += _report.rows("Warning", variables.get("__gpu_host_settings", {}).get("hints", []))
     if plan:
         lines += _report.warning_lines(plan) if checks or failure else _report.plan_lines(plan)
     for check in checks:
@@ -40,5 +40,5 @@ def _lines(variables: Mapping[str, Any], failure: Json, *, plan_only: bool) -> l
         lines += _report.environment_lines(check, switched=switched, kernel=check["name"] in kernels)
     if unexplained:
         items = [each for each in failure.get("results", []) if each.get("failed")] or [failure]
-        lines += [line for each in items for line in _report.failure_lines(str(each.get("msg", "")))]
+        lines += _report.rows("Failed", [str(each.get("msg", "")) for each in items])
     return lines

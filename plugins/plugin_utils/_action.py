@@ -7,7 +7,7 @@ import contextlib
 from typing import Any
 
 from ansible import constants
-from ansible.errors import AnsibleError
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
@@ -37,6 +37,11 @@ class StackAction(ActionBase):
             return {"changed": False, **result, **self.perform(dict(self._task.args))}
         except (StackError, OSError) as error:
             return {"changed": False, "failed": True, "msg": str(error)}
+        except AnsibleConnectionFailure as error:
+            # In our playbooks an unreachable host must stay in the play, or the last one would take the report along.
+            if "__gpulab_failure" not in self.task_vars:
+                raise
+            return {"changed": False, "failed": True, "msg": f"The connection was lost: {error}"}
 
     def announce(self, text: str) -> None:
         if not self._task.no_log:

@@ -40,14 +40,16 @@ def host_lines(facts: Json) -> list[str]:
 
 
 def plan_lines(plan: Json) -> list[str]:
-    lines = [
-        _row(
-            "Plan",
-            f"{each['name']}: {_versions(each, each['accelerator'])}; {each['grade']}, "
-            f"about {(each['disk_mb'] or 0) / 1000:.1f} GB",
+    lines = []
+    for each in plan["environments"]:
+        rocm = plan["rocm"]["version"] if each["accelerator"] == "rocm" else None
+        room = f", about {each['disk_mb'] / 1000:.1f} GB" if each["disk_mb"] else ""
+        lines.append(
+            _row(
+                "Plan",
+                f"{each['name']}: {_versions({**each, 'rocm': rocm}, each['accelerator'])}; {each['grade']}{room}",
+            )
         )
-        for each in plan["environments"]
-    ]
     lines += [_row("Plan", f"{name}: absent") for name in plan["absent"]]
     return lines + [_row("Why", reason) for reason in plan["reasons"]] + warning_lines(plan)
 
@@ -82,12 +84,12 @@ def verdict(check: Json) -> str:
     )
 
 
-def failure_lines(message: str) -> list[str]:
-    return [_row("Failed", message)]
+def rows(title: str, texts: list[str]) -> list[str]:
+    return [_row(title, text) for text in texts]
 
 
 def _versions(versions: Json, accelerator: str) -> str:
-    names = {"tensorflow": "TensorFlow", "python": "Python", "cuda": "CUDA", "cudnn": "cuDNN"}
+    names = {"tensorflow": "TensorFlow", "python": "Python", "cuda": "CUDA", "cudnn": "cuDNN", "rocm": "ROCm"}
     parts = [f"{title} {versions[key]}" for key, title in names.items() if versions.get(key)]
     return ", ".join(parts if accelerator != "cpu" else [*parts, "CPU build"])
 

@@ -19,6 +19,8 @@ class Card:
 
 RTX_3090 = Card("10de:2204", "NVIDIA GeForce RTX 3090", "8.6")
 V100 = Card("10de:1db4", "Tesla V100-PCIE-16GB", "7.0", 16384, "030200")
+T4 = Card("10de:1eb8", "Tesla T4", "7.5", 15360, "030200")
+GT_1030 = Card("10de:1d01", "NVIDIA GeForce GT 1030", "6.1", 2048)
 H100 = Card("10de:2330", "NVIDIA H100 80GB HBM3", "9.0", 81559, "030200")
 GTX_1060 = Card("10de:1c03", "NVIDIA GeForce GTX 1060 6GB", "6.1", 6144)
 ASPEED_BMC = Card("1a03:2000")

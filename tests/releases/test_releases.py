@@ -5,7 +5,7 @@ import pytest
 from plugins.plugin_utils._catalog.catalog import Catalog
 from plugins.plugin_utils._inputs import versions
 from tests.lab import ansible, checks
-from tests.lab.hardware import RTX_3090
+from tests.lab.hardware import T4
 
 NEWEST_PATCHES = {versions.series(each.version): each.version for each in reversed(Catalog.load().releases)}
 # With 2.16.1 the official command gives the CPU in silence, as it does with 2.21.0.
@@ -14,13 +14,16 @@ RELEASES = [*NEWEST_PATCHES.values(), "2.16.1"]
 
 @pytest.fixture(scope="module")
 def shared_host(new_host):
-    return new_host(13, hardware=lambda hardware: hardware.plug("0000:01:00.0", RTX_3090).load_nvidia_driver())
+    return new_host(
+        13, hardware=lambda hardware: hardware.plug("0000:01:00.0", T4).load_nvidia_driver("580.82.07", "proprietary")
+    )
 
 
 @pytest.fixture
 def host(shared_host):
     yield shared_host
     shared_host.run("rm -rf /opt/gpulab/envs /opt/gpulab/generations /opt/gpulab/cache/uv")
+    shared_host.run("test $(du -sm /opt/gpulab | cut -f1) -lt 6000 || rm -r /opt/gpulab/cache")
 
 
 @pytest.mark.parametrize("version", NEWEST_PATCHES.values())
@@ -34,6 +37,13 @@ def test_cpu_trains_saves_and_reloads(host, version):
 
 @pytest.mark.parametrize("version", RELEASES)
 def test_cuda_loads_every_library(host, version):
-    ansible.playbook("site", host, "--become", tensorflow_version=version).failed_with("FAILED at the compute rung")
-    ansible.playbook("site", host, "--become", tensorflow_version=version, tensorflow_verify="listing").succeeded()
-    checks.assert_cuda_works_without_activation(host, "tensorflow", version, gpus=1)
+    run = ansible.playbook("site", host, "--become", tensorflow_version=version)
+    if version.startswith("1.12."):
+        run.failed_with("needs CUDA 9.0 for a GPU", 'version: "1.13"')
+        return
+    # 1.13 can list a GPU only by starting it, which a stand-in refuses.
+    lists = not version.startswith("1.13.")
+    run.failed_with(f"FAILED at the {'compute' if lists else 'listing'} rung")
+    rung = "listing" if lists else "libraries"
+    ansible.playbook("site", host, "--become", tensorflow_version=version, tensorflow_verify=rung).succeeded()
+    checks.assert_cuda_works_without_activation(host, "tensorflow", version, gpus=1 if lists else None)

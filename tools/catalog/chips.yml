@@ -1,6 +1,10 @@
 ---
 # The chip names that pci.ids uses, as patterns, with what each computes as. The first match counts.
 # Sources: developer.nvidia.com/cuda-gpus and /cuda-legacy-gpus; ROCm/rocminfo rocm_agent_enumerator.
+# Entry-level chips and cards, which people add for a screen. Data-centre boards share some of those chips.
+display: |
+  (?!.*(Tesla|GRID))
+  (GT21|GF1(0[68]|1[79])|GK107|GK208|GM10|GP10[78]|TU117|GA107.*RTX\ A(400|1000)\b|Lexa|Polaris12|Baffin|Navi\ 24)
 10de:
   - {chip: "GT21[568]", capability: "1.2"}
   - {chip: "GF1[01]0", capability: "2.0"}

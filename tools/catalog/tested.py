@@ -10,13 +10,18 @@ from plugins.module_utils._envs import indexes
 from plugins.module_utils._errors import StackError
 from plugins.module_utils._process import run
 from plugins.plugin_utils._plan import planner
+from plugins.plugin_utils._plan.refusal import RefusalError
 from tools import bootstrap
-
-_HOST = {"gpus": [{"name": "Tesla T4"}]}  # Every release serves Turing.
 
 
 def pins(series: str) -> str:
-    (planned,) = planner.plan({"host": _HOST, "environments": [{"version": series}]})["environments"]
+    request = {"host": {"gpus": ["T4"]}, "environments": [{"version": series}]}  # Every CUDA build serves Turing.
+    try:
+        (planned,) = planner.plan(request)["environments"]
+    except RefusalError:
+        (planned,) = planner.plan({**request, "host": {}})["environments"]
+    # The real Python, because old source packages are built to learn their dependencies.
+    python = bootstrap.environment(planned["python"], []) / "bin" / "python"
     with tempfile.TemporaryDirectory() as folder:
         for name in ("requirements", "constraints"):
             Path(folder, name).write_text("\n".join(planned[name]), encoding="utf-8")
@@ -35,7 +40,7 @@ def pins(series: str) -> str:
                 "requirements",
                 "--constraints=constraints",
                 *options,
-                f"--python-version={planned['python']}",
+                f"--python={python}",
             ],
             timeout=1800,
             env=indexes.uv_environment(os.environ),

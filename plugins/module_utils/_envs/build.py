@@ -97,7 +97,7 @@ class Build:
         previous = generation.current(self._layout, self._name)
         wanted = self._recipe.essentials()
         if previous and all(
-            previous.record["recipe"].get(key) == wanted.get(key) for key in ("packages", "constraints")
+            previous.record["recipe"].get(key) == wanted.get(key) for key in ("packages", "constraints", "as_of")
         ):
             kept = [f"{each['name']}=={each['version']}" for each in previous.lock["pip"] if each["version"]]
             return [*self._recipe.preferences, *kept]

@@ -79,11 +79,7 @@ class Environment:
     def remove(self) -> Json:
         generations = generation.every(self._layout, self._name)
         changed = bool(generations) or os.path.lexists(self._link) or self._kernel.exists()
-        users = [user for each in generations for user in each.users()]
-        if users:
-            raise StackError(
-                f"The environment '{self._name}' is in use by {listing(users)}. Remove it when that has ended."
-            )
+        self._require_unused()
         for each in generations:
             if each.record and each.added_by_hand():
                 self._warnings.append(
@@ -91,6 +87,7 @@ class Environment:
                 )
         if changed and not self._check_mode:
             with self._layout.changing():
+                self._require_unused()  # A job may have started during the wait for the lock.
                 self._kernel.set(wanted=False)
                 self._link.unlink(missing_ok=True)
                 for each in generation.every(self._layout, self._name):
@@ -98,6 +95,11 @@ class Environment:
                 for folder in (self._layout.generations(self._name), build.workspace(self._layout, self._name)):
                     shutil.rmtree(folder, ignore_errors=True)
         return self._result(None, "", changed=changed)
+
+    def _require_unused(self) -> None:
+        users = listing(user for each in generation.every(self._layout, self._name) for user in each.users())
+        if users:
+            raise StackError(f"The environment '{self._name}' is in use by {users}. Remove it when that has ended.")
 
     def _matching(self, recipe: Recipe) -> Generation | None:
         for each in generation.finished(self._layout, self._name):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import shutil
 from dataclasses import dataclass
 from functools import cached_property
@@ -44,6 +45,11 @@ class Generation:
         return next(
             (path for path in self.prefix.glob("lib/python*/site-packages") if not path.parent.is_symlink()), None
         )
+
+    @property
+    def python_version(self) -> tuple[int, ...]:
+        """Empty without a Python."""
+        return tuple(map(int, re.findall(r"\d+", self.site_packages.parent.name))) if self.site_packages else ()
 
     @cached_property
     def record(self) -> Json:

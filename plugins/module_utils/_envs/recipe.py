@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from .._store import Json
 
 # These steer or describe a build. A change in them alone is no reason to build again.
-_ADVISORY = ("preferences", "labels")
+_ADVISORY = ("preferences", "wheels_first", "labels")
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,13 @@ class Recipe:
     omit: list[str] = field(default_factory=list)
     # File name patterns of the libraries to load before TensorFlow, dependencies first.
     preload: list[str] = field(default_factory=list)
+    # PCI ids or addresses of the cards that TensorFlow must not see.
+    hidden_gpus: list[str] = field(default_factory=list)
+    # A date after which uploads are ignored, and the distributions that it does not bind.
+    as_of: str = ""
+    timeless: list[str] = field(default_factory=list)
+    # For tested sets only: with other requirements, wheels alone can mean a release that is years old.
+    wheels_first: bool = False
     # `name==version` that the resolver takes unless a requirement rules it out.
     preferences: list[str] = field(default_factory=list)
     labels: Json = field(default_factory=dict)
@@ -46,6 +53,8 @@ class Recipe:
         lines += [f"pip: {requirement}" for requirement in sorted(self.pip)]
         lines += [f"constraint: {constraint}" for constraint in sorted(self.constraints)]
         lines += [f"variable: {name}={value}" for name, value in sorted(self.variables.items())]
+        lines += [f"hidden GPU: {card}" for card in self.hidden_gpus]
+        lines += [f"as of: {self.as_of}"] if self.as_of else []
         return "".join(f"{line}\n" for line in lines)
 
 

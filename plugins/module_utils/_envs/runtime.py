@@ -5,11 +5,11 @@ from __future__ import annotations
 import inspect
 import json
 import os
-import re
 import stat
 from pathlib import Path
 
-from .._in_env import startup
+from .. import _store
+from .._in_env import driver_probe, startup
 from .._process import run
 from .generation import Generation
 from .recipe import Recipe
@@ -24,7 +24,7 @@ def prepare(generation: Generation, recipe: Recipe) -> None:
             json.dumps({"env_vars": recipe.variables}), encoding="utf-8"
         )
     site = generation.site_packages
-    if site and tuple(map(int, re.findall(r"\d+", site.parent.name))) >= _OLDEST_PYTHON:
+    if site and generation.python_version >= _OLDEST_PYTHON:
         _install_startup(generation, recipe, site)
     if os.geteuid() == 0:
         _open_to_everyone(generation.prefix)
@@ -33,21 +33,39 @@ def prepare(generation: Generation, recipe: Recipe) -> None:
 def _install_startup(generation: Generation, recipe: Recipe, site: Path) -> None:
     prefix = generation.prefix
     module = site / f"{STARTUP_MODULE}.py"
-    folders = [*sorted(site.glob("nvidia/*/lib")), prefix / "lib"]
-    libraries = [path for pattern in recipe.preload for folder in folders for path in sorted(folder.glob(pattern))]
-    compiler = site / "nvidia" / "cuda_nvcc"
+    # conda's CUDA comes first: where there is one, NVIDIA's wheels belong to another framework.
+    folders = [prefix / "lib", *sorted(site.glob("nvidia/*/lib"))]
+    matches = ([sorted(folder.glob(pattern)) for folder in folders] for pattern in recipe.preload)
+    libraries = [path for by_folder in matches for path in next(filter(None, by_folder), [])]
+    compiler = _xla_folder(generation, site)
+    if recipe.hidden_gpus:
+        _store.write_text(generation.records / "driver_probe.py", inspect.getsource(driver_probe))
     arguments = {
         "prefix": str(prefix),
         "own_path": str(module.relative_to(prefix)),
         "variables": recipe.variables,
         "libraries": [str(path.relative_to(prefix)) for path in libraries],
-        "xla_folder": str(compiler.relative_to(prefix)) if compiler.is_dir() else "",
+        "xla_folder": str(compiler.relative_to(prefix)) if compiler else "",
+        "hidden_gpus": recipe.hidden_gpus,
     }
     call = "".join(f"    {name}={value!a},\n" for name, value in arguments.items())
     module.write_text(f"{inspect.getsource(startup)}\n\nstart(\n{call})\n", encoding="utf-8")
     run([generation.python, "-I", "-S", "-m", "py_compile", module], timeout=120)
     # .pth files run in the order of their names, and ours must see the paths that the others add.
     (site / "zzz_gpulab.pth").write_text(f"import {STARTUP_MODULE}\n", encoding="utf-8")
+
+
+def _xla_folder(generation: Generation, site: Path) -> Path | None:
+    """The folder that has nvvm/libdevice, and bin/ptxas where the toolkit has one."""
+    if (site / "nvidia" / "cuda_nvcc").is_dir():
+        return site / "nvidia" / "cuda_nvcc"
+    libdevice = generation.prefix / "lib" / "libdevice.10.bc"  # Where conda's cudatoolkit puts it.
+    if not libdevice.exists():
+        return None
+    folder = generation.records / "xla"
+    (folder / "nvvm" / "libdevice").mkdir(parents=True)
+    (folder / "nvvm" / "libdevice" / libdevice.name).symlink_to(libdevice)
+    return folder
 
 
 def _open_to_everyone(prefix: Path) -> None:

@@ -25,6 +25,7 @@ _NEEDS_BUILD = re.compile(
 )
 _NETWORK = re.compile(r"Failed to fetch|Failed to download|Request failed|could not be queried")
 _NETWORK_SETTINGS = re.compile(r"(UV|PIP)_\w+|\w+_PROXY|SSL_CERT_\w+|\w+_CA_BUNDLE", re.IGNORECASE)
+_OLDEST_PYTHON_THAT_UV_COMPILES = (3, 7)
 _OTHER_PYTHONS = ("PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "CONDA_PREFIX")
 
 
@@ -45,26 +46,28 @@ class Wheels:
         }
 
     def resolve(self, preferences: Sequence[str]) -> list[Json]:
-        done = self._compile(self._workspace, preferences, self._env, None)
-        if done.ok:
-            return _resolved(self._workspace)
-        if not _NEEDS_BUILD.search(done.stderr):
-            raise _failure("Resolving", done)
-        builder = Account.unprivileged()
+        if os.geteuid() != 0:
+            return _resolved(self._compile(self._workspace, preferences, self._env, Account.current()), self._workspace)
+        if self._recipe.wheels_first:
+            done = self._compile(self._workspace, preferences, self._env, None)
+            if done.ok or not _NEEDS_BUILD.search(done.stderr):
+                return _resolved(done, self._workspace)
+        builder = Account.unprivileged()  # Reading a source package's dependencies can run its code.
         with _sandbox.home_of(builder, self._generation.python) as home:
-            done = self._compile(home, preferences, self._builder_environment(builder, home), builder)
-            if not done.ok:
-                raise _failure("Resolving", done)
-            return _resolved(home)
+            return _resolved(self._compile(home, preferences, self._builder_environment(builder, home), builder), home)
 
     def install(self, packages: list[Json]) -> None:
         lines = [_pinned(each) for each in packages if not each["source"]]
         lines += self._build([each for each in packages if each["source"]])
         locked = _write(self._workspace / "locked.txt", lines)
         # Users cannot write bytecode into root's environment, and without it an import takes twice as long.
-        done = self._uv("install", "--no-deps", "--no-build", "--compile-bytecode", "--requirements", locked)
+        by_uv = self._generation.python_version >= _OLDEST_PYTHON_THAT_UV_COMPILES
+        done = self._uv("install", "--no-deps", "--no-build", *["--compile-bytecode"] * by_uv, "--requirements", locked)
         if not done.ok:
             raise _failure("Installing", done)
+        if not by_uv:
+            compileall = ["-I", "-m", "compileall", "-qq", "-j0", str(self._generation.site_packages)]
+            run([self._generation.python, *compileall], timeout=tools.TIMEOUT_SECONDS)
         self._check_against_conda({each["name"] for each in packages})
 
     def _left_to_conda(self) -> set[str]:
@@ -83,6 +86,8 @@ class Wheels:
             *("--constraints", _write(folder / "constraints.txt", self._recipe.constraints, builder)),
             *("--excludes", _write(folder / "excludes.txt", sorted(self._left_to_conda()), builder)),
             *(f"--no-emit-package={name}" for name in self._recipe.omit),
+            *([f"--exclude-newer={self._recipe.as_of}T23:59:59Z"] if self._recipe.as_of else []),
+            *(f"--exclude-newer-package={name}=false" for name in self._recipe.timeless),
             *([] if builder else ["--no-build"]),
             *("--no-header", "--output-file", output),
             env=env,
@@ -97,6 +102,7 @@ class Wheels:
         builder = Account.unprivileged()
         python = self._generation.python
         with _sandbox.home_of(builder, python) as home:
+            env = self._builder_environment(builder, home)
             for each in packages:
                 wanted = _write(home / f"{each['name']}.txt", [_pinned(each)], builder)
                 command = [
@@ -110,7 +116,6 @@ class Wheels:
                     "--requirement",
                     wanted,
                 ]
-                env = self._builder_environment(builder, home)
                 done = run(command, timeout=tools.TIMEOUT_SECONDS, env=env, cwd=home, account=builder)
                 if not done.ok:
                     raise StackError(
@@ -121,6 +126,9 @@ class Wheels:
             return [str(shutil.copyfile(wheel, self._workspace / wheel.name)) for wheel in built]
 
     def _builder_environment(self, builder: Account, home: Path) -> dict[str, str]:
+        for name, copy in ((".netrc", ".netrc"), (".config/uv/uv.toml", "uv.toml")):  # How to reach the index.
+            if (Path.home() / name).is_file():
+                _write(home / copy, [(Path.home() / name).read_text(encoding="utf-8")], builder)
         env = {name: value for name, value in self._env.items() if _NETWORK_SETTINGS.fullmatch(name)}
         env.update({f"PIP_{name[3:]}": env[name] for name in ("UV_INDEX_URL", "UV_EXTRA_INDEX_URL") if name in env})
         certificates = env.get("SSL_CERT_FILE") or ssl.get_default_verify_paths().cafile
@@ -168,12 +176,28 @@ def _write(path: Path, lines: Iterable[str], owner: Account | None = None) -> st
     return str(path)
 
 
-def _resolved(folder: Path) -> list[Json]:
+def _resolved(done: Completed, folder: Path) -> list[Json]:
+    if not done.ok:
+        raise _failure("Resolving", done)
     packages = pylock.parse((folder / "pylock.toml").read_text(encoding="utf-8"))
     for each in packages:
         if each["direct"] and "://" not in each["direct"]:  # uv writes paths relative to its output.
             each["direct"] = Path(os.path.normpath(folder / each["direct"])).as_uri()
+    _check_one_cuda([each["name"] for each in packages])
     return packages
+
+
+def _check_one_cuda(names: list[str]) -> None:
+    """NVIDIA's wheels for different CUDA releases have the same file names, so the last one installed would win."""
+    libraries: dict[str, str] = {}
+    for name in names:
+        other = libraries.setdefault(re.sub(r"^(nvidia-.+)-cu\d+$", r"\1", name), name)
+        if other != name and re.search(r"-cu\d+$", other):
+            raise StackError(
+                f"The pip requirements need both {other} and {name}, which overwrite each other's files. "
+                "PyTorch or JAX beside TensorFlow is the usual cause: give it an environment of its own, "
+                "or pin a release of it for the same CUDA."
+            )
 
 
 def _pinned(package: Json) -> str:

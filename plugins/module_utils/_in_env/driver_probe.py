@@ -19,6 +19,14 @@ def closed_nodes() -> "list[str]":
     return [node for node in nodes if os.path.exists(node) and not os.access(node, os.R_OK | os.W_OK)]
 
 
+def pci_id(address: str) -> str:
+    try:
+        with open(f"/sys/bus/pci/devices/{address}/device", encoding="ascii") as file:
+            return "10de:" + file.read().strip()[2:]
+    except OSError:  # WSL2 shows no NVIDIA device on the bus.
+        return ""
+
+
 def devices() -> "list[dict[str, object]]":
     cuda = ctypes.CDLL("libcuda.so.1")
 
@@ -34,11 +42,12 @@ def devices() -> "list[dict[str, object]]":
     call("cuDeviceGetCount", ctypes.byref(count))
     found: "list[dict[str, object]]" = []
     for ordinal in range(count.value):
-        device, address, name = ctypes.c_int(), ctypes.create_string_buffer(32), ctypes.create_string_buffer(256)
+        device, address = ctypes.c_int(), ctypes.create_string_buffer(32)
         call("cuDeviceGet", ctypes.byref(device), ordinal)
         call("cuDeviceGetPCIBusId", address, len(address), device)
-        call("cuDeviceGetName", name, len(name), device)
-        found.append({"ordinal": ordinal, "address": address.value.decode(), "name": name.value.decode()})
+        domain, _, rest = address.value.decode().lower().partition(":")
+        as_in_sysfs = f"{int(domain, 16):04x}:{rest}"
+        found.append({"ordinal": ordinal, "address": as_in_sysfs, "pci_id": pci_id(as_in_sysfs)})
     return found
 
 

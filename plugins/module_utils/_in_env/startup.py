@@ -11,7 +11,14 @@ import sys
 PRELOAD_ERRORS: "dict[str, str]" = {}
 
 
-def start(prefix: str, own_path: str, variables: "dict[str, str]", libraries: "list[str]", xla_folder: str) -> None:
+def start(
+    prefix: str,
+    own_path: str,
+    variables: "dict[str, str]",
+    libraries: "list[str]",
+    xla_folder: str,
+    hidden_gpus: "list[str]",
+) -> None:
     """Paths are relative to `prefix`, the generation's real folder."""
     _drop_user_site()
     _leave_the_link(__file__[: -len(own_path) - 1], prefix)
@@ -19,10 +26,7 @@ def start(prefix: str, own_path: str, variables: "dict[str, str]", libraries: "l
     for name, value in variables.items():
         os.environ.setdefault(name, value)
     if libraries:
-        hook = _BeforeTensorFlow(
-            [os.path.join(prefix, path) for path in libraries], xla_folder and os.path.join(prefix, xla_folder)
-        )
-        sys.meta_path.insert(0, hook)
+        sys.meta_path.insert(0, _BeforeTensorFlow(prefix, libraries, xla_folder, hidden_gpus))
 
 
 def _drop_user_site() -> None:
@@ -65,16 +69,39 @@ def _mark_in_use(prefix: str) -> None:
 class _BeforeTensorFlow:
     """An import hook that finds nothing. It only prepares the process for TensorFlow."""
 
-    def __init__(self, libraries: "list[str]", xla_folder: str) -> None:
+    def __init__(self, prefix: str, libraries: "list[str]", xla_folder: str, hidden_gpus: "list[str]") -> None:
+        self._prefix = prefix
         self._libraries = libraries
         self._xla_folder = xla_folder
+        self._hidden_gpus = hidden_gpus
+        self._done = False
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if name == "tensorflow" and self._libraries:
-            libraries, self._libraries = self._libraries, []
-            _preload(libraries)
-            if self._xla_folder:
-                _show_xla_its_compiler(self._xla_folder)
+        if name != "tensorflow" or self._done:
+            return
+        self._done = True
+        _preload([os.path.join(self._prefix, each) for each in self._libraries])
+        if self._xla_folder:
+            _show_xla_its_compiler(os.path.join(self._prefix, self._xla_folder))
+        if self._hidden_gpus:
+            _hide(self._hidden_gpus, self._prefix + "/.gpulab/driver_probe.py")
+
+
+def _hide(cards: "list[str]", probe: str) -> None:
+    """Narrow CUDA_VISIBLE_DEVICES. Only the driver knows what its entries mean, and it reads them once per process."""
+    import json
+    import subprocess
+
+    try:
+        devices = json.loads(subprocess.check_output([sys.executable, "-I", "-S", probe], timeout=120))["devices"]
+    except (OSError, ValueError, KeyError, subprocess.SubprocessError):  # Then TensorFlow finds no GPU either.
+        return
+    inherited = os.environ.get("CUDA_VISIBLE_DEVICES")
+    entries = inherited.split(",") if inherited else [str(device["ordinal"]) for device in devices]
+    kept = [
+        entries[each["ordinal"]] for each in devices if each["address"] not in cards and each["pci_id"] not in cards
+    ]
+    os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(kept)
 
 
 def _preload(libraries: "list[str]") -> None:

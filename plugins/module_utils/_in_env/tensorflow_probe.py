@@ -41,7 +41,8 @@ def loaded_from(soname: str) -> str:
 
 
 class Probe:
-    def __init__(self, libraries: "list[str]", gpus: "list[str]") -> None:
+    def __init__(self, libraries: "list[str]", gpus: "list[str]", xla: bool) -> None:
+        self._xla_is_complete = xla
         self._libraries = libraries
         self._gpus = gpus
         self._devices = {f"/GPU:{index}": name for index, name in enumerate(gpus)} or {"/CPU:0": "the CPU"}
@@ -61,7 +62,11 @@ class Probe:
         say(step="opening the CUDA libraries")
         if not self.tf.test.is_built_with_cuda():
             raise ProbeError("this TensorFlow is a CPU-only build")
-        return {**found, "libraries": self._open_libraries(), **self._find_compiler()}
+        return {
+            **found,
+            "libraries": self._open_libraries(),
+            **(self._find_compiler() if self._xla_is_complete else {}),
+        }
 
     def _open_libraries(self) -> "dict[str, str]":
         preload_errors = getattr(sys.modules.get("_gpulab_startup"), "PRELOAD_ERRORS", {})
@@ -93,22 +98,33 @@ class Probe:
             raise ProbeError(f"{ptxas} does not run")
         return {"ptxas": ptxas, "ptxas_version": version.group(1), "libdevice": libdevice}
 
+    def _since(self, *release: int) -> bool:
+        return tuple(map(int, self.tf.__version__.split(".")[:2])) >= release
+
+    @property
+    def _has_xla(self) -> bool:
+        return self._xla_is_complete and self._since(2, 5)
+
     def listing(self) -> "dict[str, object]":
         say(step="listing the devices")
-        listed = self.tf.config.list_physical_devices("GPU")
+        if self._since(1, 14):
+            listed = self.tf.config.experimental.list_physical_devices("GPU")
+        else:  # The only way there, and it already starts each device.
+            devices = importlib.import_module("tensorflow.python.client.device_lib").list_local_devices()
+            listed = [each for each in devices if each.device_type == "GPU"]
         if len(listed) < len(self._gpus):
             raise ProbeError(f"TensorFlow lists {len(listed)} of {len(self._gpus)} GPUs, and would use the CPU instead")
         return {"listed": len(listed)}
 
     def compute(self) -> "dict[str, object]":
         say(step="preparing to compute")
-        self.tf.config.set_soft_device_placement(False)
-        self.tf.config.experimental.enable_tensor_float_32_execution(False)
+        if self._since(2, 4):
+            self.tf.config.experimental.enable_tensor_float_32_execution(False)
         checks: "dict[str, Callable[[str], Any]]" = {
             "an elementwise op": self._elementwise,
             "a matrix product": self._matmul,
             "a linear solver": self._solve,
-            "an XLA-compiled step": self._xla,
+            **({"an XLA-compiled step": self._xla} if self._has_xla else {}),
             "training a convolution": self._train,
         }
         references: "dict[str, Any]" = {}
@@ -121,21 +137,24 @@ class Probe:
                         references[title] = check("/CPU:0")
                     self._agree(result, references[title], "the CPU's")
         say(step="fitting, saving and reloading a Keras model")
-        self.tf.config.set_soft_device_placement(True)
         self._fit_save_and_reload()
         return {"computed_on": list(self._devices.values())}
 
     def throughput(self) -> "dict[str, object]":
-        side, rounds, rates = 2048, 10, {}
+        side, rounds, rates = 2048, 20, {}
+        matrix = self._sample(side, side) / side**0.5
+
+        def powers(start: Any) -> Any:
+            product = start
+            for _ in range(rounds):
+                product = self.tf.matmul(product, start)
+            return product[0, 0]
+
         for device, name in self._devices.items():
             say(step=f"timing matrix products on {name}")
-            with self.tf.device(device):
-                matrix = self.tf.random.normal((side, side))
-                self.tf.matmul(matrix, matrix)[0, 0].numpy()
-                started = time.perf_counter()
-                for _ in range(rounds):
-                    product = self.tf.matmul(matrix, matrix)
-                product[0, 0].numpy()  # Waits for the device.
+            self._on(device, powers, matrix)
+            started = time.perf_counter()
+            self._on(device, powers, matrix)
             rates[name] = round(2 * side**3 * rounds / (time.perf_counter() - started) / 1e9)
         return {"gflops": rates}
 
@@ -148,11 +167,25 @@ class Probe:
         return result
 
     def _on(self, device: str, function: "Callable[..., Any]", *inputs: Any) -> Any:
+        """Compute on that device or fail: TensorFlow may not move an op elsewhere."""
+        if not self._since(2):
+            with self.tf.Graph().as_default(), self.tf.device(device):
+                feeds = [self.tf.placeholder("float32", each.shape) for each in inputs]  # Constants would be folded.
+                with self._session(allow_soft_placement=False) as session:
+                    return session.run(function(*feeds), dict(zip(feeds, inputs)))
+        self.tf.config.set_soft_device_placement(False)
         with self.tf.device(device):
             result = function(*map(self.tf.constant, inputs))
+        self.tf.config.set_soft_device_placement(True)
         if not result.device.endswith(device[1:]):
             raise ProbeError(f"it ran on {result.device}")
         return result.numpy()
+
+    def _session(self, allow_soft_placement: bool) -> Any:
+        growth = self.tf.GPUOptions(allow_growth=True)
+        return self.tf.Session(
+            config=self.tf.ConfigProto(allow_soft_placement=allow_soft_placement, gpu_options=growth)
+        )
 
     def _elementwise(self, device: str) -> Any:
         x = self._sample(64, 64)
@@ -172,46 +205,41 @@ class Probe:
         step = self._compiled(lambda t: self.tf.sin(t) * self.tf.exp(-t * t))
         return self._agree(self._on(device, step, x), self.np.sin(x) * self.np.exp(-x * x), "NumPy's")
 
-    def _model(self) -> "tuple[Any, Any, Any]":
-        """A convolution with bias, from fixed weights, and data that it can learn."""
-        keras = self.tf.keras
-        images = self._sample(32, 12, 12, 3)
-        model = keras.Sequential(
-            [
-                keras.Input(images.shape[1:]),
-                keras.layers.Conv2D(8, 3, activation="relu", kernel_initializer="zeros"),
-                keras.layers.GlobalAveragePooling2D(),
-                keras.layers.Dense(3, kernel_initializer="zeros"),
-            ]
-        )
-        model.set_weights([0.2 * self._sample(*weight.shape) for weight in model.get_weights()])
-        return model, images, images.mean(axis=(1, 2)) + 1
-
     def _train(self, device: str) -> Any:
         """Returns the losses. The loop is our own, because fit() has ops that exist only for the CPU."""
-        with self.tf.device(device):
-            model, images, targets = self._model()
+        tf = self.tf
 
-        def step(inputs: Any, wanted: Any) -> Any:
-            with self.tf.GradientTape() as tape:
-                loss = self.tf.reduce_mean(self.tf.square(model(inputs) - wanted))
-            for weight, gradient in zip(model.trainable_weights, tape.gradient(loss, model.trainable_weights)):
-                weight.assign_sub(0.05 * gradient)
-            return loss
+        def step(images: Any, kernel: Any, bias: Any) -> Any:
+            with tf.GradientTape() as tape:
+                tape.watch([kernel, bias])
+                features = tf.nn.relu(tf.nn.bias_add(tf.nn.conv2d(images, kernel, [1, 1, 1, 1], "SAME"), bias))
+                loss = tf.reduce_mean(tf.square(features - 1))
+            return tf.concat([tf.reshape(each, [-1]) for each in [loss, *tape.gradient(loss, [kernel, bias])]], 0)
 
-        steps = [step] * 3 + [self._compiled(step)] * 3  # cuDNN directly, then through XLA.
-        return self._falling([self._on(device, each, images, targets) for each in steps])
+        images, kernel, bias, losses = self._sample(8, 12, 12, 4), 0.2 * self._sample(3, 3, 4, 8), self._sample(8), []
+        # Through cuDNN directly, then through XLA.
+        for each in [step] * 3 + [self._compiled(step) if self._has_xla else step] * 3:
+            result = self._on(device, each, images, kernel, bias)
+            losses.append(result[0])
+            kernel = kernel - 0.5 * result[1 : -bias.size].reshape(kernel.shape)
+            bias = bias - 0.5 * result[-bias.size :]
+        return self._falling(losses)
 
     def _fit_save_and_reload(self) -> None:
         """As users do it, with TensorFlow's own placement."""
-        model, images, targets = self._model()
+        keras, images = self.tf.keras, self._sample(32, 12, 12, 3)
+        if not self._since(2):
+            keras.backend.set_session(self._session(allow_soft_placement=True))
+        inputs = keras.Input(images.shape[1:])
+        features = keras.layers.GlobalAveragePooling2D()(keras.layers.Conv2D(8, 3, activation="relu")(inputs))
+        model = keras.Model(inputs, keras.layers.Dense(3)(features))
         model.compile(optimizer="sgd", loss="mse")
-        self._falling(model.fit(images, targets, epochs=3, verbose=0).history["loss"])
-        before = self.np.asarray(model(images))
+        self._falling(model.fit(images, images.mean(axis=(1, 2)) + 1, epochs=3, verbose=0).history["loss"])
+        before = model.predict(images, verbose=0)
         for file in ("model.keras", "model.h5"):
             model.save(file)
-            again = self.tf.keras.models.load_model(file, compile=False)
-            self._agree(self.np.asarray(again(images)), before, f"that before saving {file}")
+            again = keras.models.load_model(file, compile=False)
+            self._agree(again.predict(images, verbose=0), before, f"that before saving {file}")
 
     def _falling(self, losses: "list[Any]") -> Any:
         if not losses[-1] < losses[0]:
@@ -224,7 +252,7 @@ class Probe:
 
 def main() -> None:
     request = json.loads(sys.argv[1])
-    probe = Probe(request["libraries"], request["gpus"])
+    probe = Probe(request["libraries"], request["gpus"], request["xla"])
     try:
         for rung in request["rungs"]:
             say(passed=rung, found=getattr(probe, rung)())

@@ -9,7 +9,6 @@ from pathlib import Path
 from types import ModuleType
 
 from .. import _sandbox
-from .._detect import pci
 from .._detect.sysroot import Sysroot
 from .._envs.generation import Generation
 from .._in_env import driver_probe, tensorflow_probe
@@ -100,7 +99,7 @@ class Ladder:
             try:
                 self._ask_tensorflow(rungs, home, env)
             except RungError as error:
-                self._require_room(error.rung)  # A job may have started meanwhile.
+                self._require_room(error.rung, f"{error}\n{error.log}")  # A job may have started meanwhile.
                 raise
 
     def _find_devices(self) -> None:
@@ -120,9 +119,9 @@ class Ladder:
             unclaimed.remove(gpu)
             self.gpus.append({**gpu, "name": gpu["name"] or wanted.get("name")})
 
-    def _require_room(self, rung: str) -> None:
+    def _require_room(self, rung: str, failure: str = "") -> None:
         if self.gpus and reaches(rung, "compute"):
-            reasons = occupancy.busy(self._root, [gpu["address"] for gpu in self.gpus])
+            reasons = occupancy.busy(self._root, [gpu["address"] for gpu in self.gpus], failure)
             if reasons:
                 raise BusyError(listing(reasons))
 
@@ -132,7 +131,7 @@ class Ladder:
         if not done.ok:
             raise RungError("driver", f"A call to the CUDA driver {done.ending}.", done.output)
         answer = json.loads(done.stdout.splitlines()[-1])
-        ordinals = {pci.normal_address(each["address"]): each["ordinal"] for each in answer.get("devices", [])}
+        ordinals = {each["address"]: each["ordinal"] for each in answer.get("devices", [])}
         unseen = [label(gpu) for gpu in self.gpus if gpu["address"] not in ordinals]
         inherited = env.get("CUDA_VISIBLE_DEVICES")
         if unseen and answer["closed_nodes"]:
@@ -145,7 +144,7 @@ class Ladder:
         if unseen and inherited is not None:
             raise RungError(
                 "driver",
-                f"CUDA_VISIBLE_DEVICES={inherited} hides {listing(unseen)}. Name your own cards in gpu_host_gpus.",
+                f"CUDA_VISIBLE_DEVICES={inherited} hides {listing(unseen)}. Unset it, or leave those out of the plan.",
             )
         if "error" in answer:
             advice = _DRIVER_ADVICE.get(answer.get("status"), "Check the driver's installation, libcuda.so.1 included.")
@@ -163,6 +162,7 @@ class Ladder:
         request = {
             "rungs": rungs,
             "libraries": self._generation.labels["libraries"],
+            "xla": self._generation.labels["xla"],
             "gpus": [label(gpu) for gpu in self.gpus],
         }
         done = self._run(tensorflow_probe, home, env, _TENSORFLOW_SECONDS, json.dumps(request))

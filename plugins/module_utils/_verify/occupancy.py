@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import re
+
 from .._detect import pci, smi
 from .._detect.sysroot import Sysroot
 from .._text import listing
 
 # A CUDA context with cuDNN takes several hundred megabytes before the first tensor.
 NEEDED_MB = 1024
+# A job that takes "all" memory leaves up to 1.8 GB, which its own libraries will still grow into.
+NEEDED_BESIDE_A_JOB_MB = 2560
+# How a lack of memory shows, often as a library's fault.
+_OUT_OF_MEMORY = re.compile(r"OUT_OF_MEMORY|out of memory|ResourceExhausted|ALLOC_FAILED|STATUS_NOT_INITIALIZED")
 
 
-def busy(root: Sysroot, addresses: list[str]) -> list[str]:
-    """A sentence for each of these GPUs that other processes fill or hold."""
+def busy(root: Sysroot, addresses: list[str], failure: str = "") -> list[str]:
+    """A sentence for each of these GPUs that other processes fill or hold. `failure` is what a probe said."""
     cards = smi.query(root, "gpu", ["pci.bus_id", "memory.free", "compute_mode"]).rows
     jobs = smi.query(root, "compute-apps", ["gpu_bus_id", "pid"]).rows if cards else []
     reasons = []
@@ -22,8 +28,9 @@ def busy(root: Sysroot, addresses: list[str]) -> list[str]:
         holders = [
             f"process {job['pid']}" for job in jobs if job.get("gpu_bus_id") == card["pci.bus_id"] and "pid" in job
         ]
+        starved = holders and _OUT_OF_MEMORY.search(failure)
         free = card.get("memory.free", "")
-        if free.isdigit() and int(free) < NEEDED_MB:
+        if free.isdigit() and (int(free) < (NEEDED_BESIDE_A_JOB_MB if holders else NEEDED_MB) or starved):
             reasons.append(f"{address} has only {free} MB free" + (f" ({listing(holders)})" if holders else ""))
         elif holders and card.get("compute_mode", "").startswith("Exclusive"):
             reasons.append(f"{address} is held exclusively by {listing(holders)}")

@@ -62,15 +62,11 @@ class Verification:
         lost = record.vanished(record.remembered_gpus(self.layout), self._facts["gpus"])
         results = []
         for each in targets:
-            last = record.last_pass(each)
-            # The cards of its last pass, so that those left out of the plan stay out.
-            models = {gpu["pci_id"] for gpu in last["circumstances"]["planned"]} if last else set()
-            cards = [gpu for gpu in self._facts["gpus"] if gpu["vendor"] == "nvidia" and not gpu["passthrough"]]
-            cards = [gpu for gpu in cards if gpu["pci_id"] in models] or cards
-            planned = [*cards, *lost] or [{"name": "An NVIDIA GPU"}]
-            results.append(
-                self._climb(each, planned if each.labels["accelerator"] == "cuda" else [], declared=not cards)
-            )
+            hidden = set(each.recipe.hidden_gpus)
+            own = [gpu for gpu in self._facts["gpus"] if gpu["vendor"] == "nvidia" and not gpu["passthrough"]]
+            cards = [gpu for gpu in (*own, *lost) if not hidden & {gpu["address"], gpu["pci_id"]}]
+            planned = (cards or [{"name": "An NVIDIA GPU"}]) if each.labels["accelerator"] == "cuda" else []
+            results.append(self._climb(each, planned, declared=not cards))
         return results
 
     def _climb(self, target: Generation, planned: list[Json], *, declared: bool) -> Json:
@@ -120,7 +116,7 @@ def _identity(target: Generation) -> Json:
         "versions": {
             "tensorflow": labels["tensorflow"],
             "python": versions["python"],
-            "cuda": version_of("nvidia-cuda-runtime-cu") if labels["accelerator"] == "cuda" else None,
-            "cudnn": version_of("nvidia-cudnn-cu") if labels["accelerator"] == "cuda" else None,
+            "cuda": version_of("cudatoolkit", "nvidia-cuda-runtime-cu") if labels["accelerator"] == "cuda" else None,
+            "cudnn": version_of("cudnn", "nvidia-cudnn-cu") if labels["accelerator"] == "cuda" else None,
         },
     }

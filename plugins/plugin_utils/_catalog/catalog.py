@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -22,6 +23,8 @@ _KINDS: dict[str, type] = {
     "cuda": rows.Cuda,
     "architectures": rows.Architecture,
     "drivers": rows.Branch,
+    "rocm": rows.Rocm,
+    "targets": rows.Target,
     "systems": rows.System,
     "defects": rows.Defect,
     "gpus": rows.GpuModel,
@@ -35,6 +38,8 @@ class Catalog:
     cuda: dict[str, rows.Cuda]
     architectures: dict[str, rows.Architecture]
     drivers: dict[str, rows.Branch]
+    rocm: dict[str, rows.Rocm]
+    targets: dict[str, rows.Target]
     systems: dict[str, rows.System]
     defects: dict[str, rows.Defect]
     gpus: dict[str, rows.GpuModel]
@@ -67,6 +72,31 @@ class Catalog:
     def releases(self) -> list[rows.Release]:
         """Newest first."""
         return sorted(self.tensorflow.values(), key=lambda release: versions.key(release.version), reverse=True)
+
+    @cached_property
+    def rocm_releases(self) -> dict[str, list[rows.Release]]:
+        """Each ROCm's tensorflow-rocm wheels, as releases like the upstream ones of their minor release."""
+        upstream = {versions.series(release.version): release for release in self.releases}
+        return {
+            rocm.version: [
+                dataclasses.replace(
+                    upstream.get(versions.series(wheel), self.releases[0]),
+                    version=".".join(map(str, versions.key(wheel)[:3])),
+                    python=pythons,
+                    machines=["x86_64"],
+                    packages={"rocm": f"tensorflow-rocm=={wheel}"},
+                    yanked=False,
+                )
+                for wheel, pythons in rocm.wheels.items()
+            ]
+            for rocm in self.rocm.values()
+        }
+
+    @cached_property
+    def defects_of(self) -> Callable[[str], list[rows.Defect]]:
+        """Those that a TensorFlow version can have."""
+        defects = self.defects.values()
+        return cache(lambda version: [each for each in defects if versions.matches(version, each.tensorflow)])
 
     @cached_property
     def gpu_names(self) -> GpuNames:
@@ -105,23 +135,45 @@ def _yaml(name: str) -> Any:
 
 @cache
 def _shipped() -> Catalog:
-    tables = {name: _table(name, kind) for name, kind in _KINDS.items() if name != "gpus"}
-    return Catalog(gpus=_gpus(), **tables)
+    tables: dict[str, Any] = {"tensorflow": _releases(), "gpus": _gpus()}
+    for name in _KINDS.keys() - tables.keys():
+        tables[name] = {key: _KINDS[name](**fields) for key, fields in written_rows(name).items()}
+    return Catalog(**tables)
 
 
-def _table(name: str, kind: type) -> dict[str, Any]:
-    table: dict[str, Any] = {}
-    key = dataclasses.fields(kind)[0].name
+def written_rows(name: str) -> dict[str, dict[str, Any]]:
+    """A hand-written table, with each `like` filled in."""
+    table: dict[str, dict[str, Any]] = {}
+    key = dataclasses.fields(_KINDS[name])[0].name
     for row in _yaml(name):
-        own = {field: value for field, value in row.items() if field != "like"}
-        table[row[key]] = dataclasses.replace(table[row["like"]], **own) if "like" in row else kind(**own)
+        table[row[key]] = {**(table[row["like"]] if "like" in row else {}), **row}
+        table[row[key]].pop("like", None)
     return table
 
 
+def _derived_rows(name: str) -> tuple[str, list[list[str]]]:
+    """A generated table: its source, and its rows."""
+    source, _, *lines = (DATA / f"{name}.tsv").read_text(encoding="utf-8").splitlines()
+    return source.lstrip("# "), [line.split("\t") for line in lines]
+
+
+def _releases() -> dict[str, rows.Release]:
+    minors, releases = written_rows("tensorflow"), {}
+    for version, date, state, glibc, machines, pythons in _derived_rows("releases")[1]:
+        derived = {"version": version, "date": date, "yanked": state == "yanked", "glibc": glibc}
+        fields = {
+            **(minors.get(version) or minors[versions.series(version)]),
+            **derived,
+            "machines": machines.split(),
+            "python": pythons.split(),
+        }
+        releases[version] = rows.Release(**fields)
+    return releases
+
+
 def _gpus() -> dict[str, rows.GpuModel]:
-    source, _, *lines = (DATA / "gpus.tsv").read_text(encoding="utf-8").splitlines()
-    cells = (line.split("\t") for line in lines)
+    source, cells = _derived_rows("gpus")
     return {
-        pci_id: rows.GpuModel(pci_id, name, capability, source, kind == "integrated")
+        pci_id: rows.GpuModel(pci_id, name, capability, source, kind == "integrated", kind == "display")
         for pci_id, capability, kind, name in cells
     }

@@ -56,6 +56,8 @@ def _spelt(value: object, spelling: str | tuple[str, ...], what: str) -> str:
         return values.choice(value, what, spelling)
     if spelling == "range":
         return versions.specifier(values.text(value, what), what)
+    if spelling == "date":
+        return values.date(value, what)
     if spelling == "requirement":
         return requirements.one(values.text(value, what), what)
     # A capability has one decimal, so the number is not ambiguous.

@@ -7,6 +7,7 @@ from typing import Annotated
 
 # Text that users' rows must spell in a certain way; overrides.py checks it.
 Version = Annotated[str, "version"]
+Date = Annotated[str, "date"]
 Range = Annotated[str, "range"]
 Requirement = Annotated[str, "requirement"]
 PciId = Annotated[str, "pci_id"]
@@ -24,12 +25,17 @@ class Release:
     python: list[Version]
     glibc: Version
     machines: list[str]
+    packages: dict[str, Requirement]
     built_with: dict[str, Version]
     toolkit: str
     machine_code: list[Version]
     ptx: Version
     disk_mb: dict[str, int]
     source: str
+    date: Date = ""
+    yanked: bool = False
+    keras: Version = "2"
+    python_glibc: dict[str, Version] = field(default_factory=dict)
     cuda_machines: list[str] = field(default_factory=lambda: ["x86_64"])
     cpu_flags: list[str] = field(default_factory=lambda: ["avx"])
 
@@ -41,7 +47,33 @@ class Toolkit:
     cudnn: Version
     opens: list[str]
     source: str
+    conda: list[str] = field(default_factory=list)
+    pip: list[Requirement] = field(default_factory=list)
     extra: str = ""
+    ptxas: bool = False
+
+
+@dataclass(frozen=True)
+class Rocm:
+    version: Version
+    wheels: dict[str, list[Version]]
+    systems: list[str]
+    targets: list[Capability]
+    accepts: list[Capability]
+    source: str
+    unofficial: list[Capability] = field(default_factory=list)
+    radeon_systems: list[str] = field(default_factory=list)
+    kernel: Range = ""
+
+
+@dataclass(frozen=True)
+class Target:
+    name: Capability
+    source: str
+    runs_as: Capability = ""
+    override: Version = ""
+    grade: Grade = "costly"
+    pcie_atomics: bool = False
 
 
 @dataclass(frozen=True)
@@ -90,6 +122,8 @@ class Defect:
     glibc: Range = ""
     capability: Range = ""
     unless_capability: Range = ""
+    rocm: Range = ""
+    targets: list[Capability] = field(default_factory=list)
     grade: Grade = "native"
     warn: bool = False
     constraints: list[Requirement] = field(default_factory=list)
@@ -103,6 +137,7 @@ class GpuModel:
     capability: Capability
     source: str
     integrated: bool = False
+    display: bool = False  # Too weak to be meant for computing where a stronger card is present.
 
     @property
     def vendor(self) -> str:

@@ -30,6 +30,7 @@ OPTIONS = (
     "generation",
     "internal",
 )
+_INTERNAL = ("omit", "preload", "hidden_gpus", "as_of", "timeless", "preferences", "wheels_first", "labels")
 _CONTENT = ("python", "packages", "pip", "constraints", "channels", "file", "variables")
 # Anaconda's own channels need their terms accepted, which we never do for anyone.
 _ANACONDA_CHANNELS = {"defaults", "main", "anaconda", "r", "pkgs/main", "pkgs/r"}
@@ -104,7 +105,7 @@ def _recipe(
         pip=pip,
         constraints=[*file.pip.constraints, *requirements.from_list(options.get("constraints"), "constraints")],
         variables=variables({**file.variables, **values.mapping(options.get("variables"), "variables")}),
-        **values.mapping(options.get("internal"), "internal", ("omit", "preload", "preferences", "labels")),
+        **values.mapping(options.get("internal"), "internal", _INTERNAL),
     )
 
 

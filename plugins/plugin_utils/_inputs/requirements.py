@@ -22,6 +22,11 @@ Reader = Callable[[str], str]
 _LOCATION = re.compile(r"(/|(\w+\+)?\w+://)\S+")
 _PASSWORD = re.compile(r"://(?!git@)[^/\s]+@")
 _INCLUDE = re.compile(r"(-r|--requirement|-c|--constraint)[=\s]*(.+)")
+# What `pip freeze` wrote on Debian and Ubuntu for years, although no such package exists.
+_FREEZE_ARTEFACT = re.compile(r"pkg[-_]resources==0\.0\.0")
+# In a conda environment it gives the folder where the package was built, on a machine long gone.
+_CONDA_BUILD_FOLDER = re.compile(r"file:///.*_\d{13}/work(/.*)?")
+_LINUX = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix", "platform_machine": "x86_64"}
 _HASHES = re.compile(r"\s+--hash[=\s]\S+")
 
 
@@ -69,6 +74,8 @@ def one(line: str, where: str) -> str:
             f"{where}: '{line}' is not a pip requirement ({str(error).splitlines()[0]}). Give one per entry, "
             "such as 'numpy>=1.26,<2', a URL or an absolute path on the host."
         ) from None
+    if _CONDA_BUILD_FOLDER.fullmatch(requirement.url or ""):
+        requirement.url = None
     requirement.name = re.sub(r"[-_.]+", "-", requirement.name).lower()
     return str(requirement)
 
@@ -96,10 +103,22 @@ def from_lines(lines: Iterable[str], path: str, read: Reader, parents: tuple[str
             )
             (found.constraints if "-c" in include.group(1) else found.wanted).extend(other.wanted)
             found.constraints += other.constraints
-        elif line:
-            found.wanted.append(one(line, path))
+        elif line and not _FREEZE_ARTEFACT.fullmatch(line):
+            # An editable checkout would belong to root, so the same commit is installed the ordinary way.
+            found.wanted.append(one(re.sub(r"^(-e|--editable)[=\s]+(?=\w+\+)", "", line), path))
     return found
 
 
 def version_range(requirement: str) -> str:
-    return "" if _LOCATION.fullmatch(requirement) else str(Requirement(requirement).specifier)
+    """Empty also for a line that is meant for another platform or for certain Pythons only."""
+    if _LOCATION.fullmatch(requirement):
+        return ""
+    parsed = Requirement(requirement)
+    if parsed.marker and ("python" in str(parsed.marker) or not parsed.marker.evaluate(_LINUX)):
+        return ""
+    return str(parsed.specifier)
+
+
+def exact_version(requirement: str) -> str | None:
+    pin = re.fullmatch(r"==([^*,=]+)", version_range(requirement))
+    return pin.group(1) if pin else None

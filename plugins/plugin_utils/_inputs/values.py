@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import datetime
 import difflib
+import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -84,6 +87,15 @@ def integer(value: object, what: str) -> int:
     if not digits.isdecimal():
         raise StackError(f"{what} must be a whole number, not {value!r}.")
     return int(digits)
+
+
+def date(value: object, what: str) -> str:
+    """Year first, since 01/02/2024 is two different days."""
+    parts = re.match(r"(\d{4})[-/.]?(\d\d?)[-/.]?(\d\d?)(?![\d/.-])", _plain(value).strip())
+    with contextlib.suppress(ValueError):
+        if parts and len(parts.group()) >= len("20200630"):
+            return datetime.date(*map(int, parts.groups())).isoformat()
+    raise StackError(f"{what} cannot be '{value}'. Give a date with the year first, such as 2020-06-30.")
 
 
 def _structure(value: object, what: str) -> object:

@@ -27,7 +27,17 @@ def series(version: str) -> str:
 
 @cache
 def matches(version: str, specifier: str) -> bool:
-    return bool(SpecifierSet(specifier).contains(version, prereleases=True))
+    return not specifier or bool(_parsed(specifier).contains(version, prereleases=True))
+
+
+@cache
+def _parsed(specifier: str) -> SpecifierSet:
+    return SpecifierSet(specifier)
+
+
+def is_within(version: str, named: str) -> bool:
+    """6.4.1 is within 6.4, and 7.0 within 7.0.0."""
+    return (*key(version), 0)[: len(key(named))] == key(named)
 
 
 @cache

@@ -10,41 +10,79 @@ from ...module_utils._store import Json
 from .._catalog.catalog import Catalog
 from .._inputs import versions
 from . import search
-from .machine import Machine
+from .machine import Gpu, Machine
 from .refusal import RefusalError
 from .search import Solution
 from .wishes import Wish, Wishes
 
-_HOST_WISHES = ("nvidia_driver_branch", "nvidia_driver_flavor", "cuda_toolkit_version", "rocm_driver_version")
+_DRIVER_WISHES = ("nvidia_driver_branch", "nvidia_driver_flavor")
+_LIBRARY_WISHES = ("nvidia_driver_min_cuda", "cuda_toolkit_version", "rocm_driver_version")
+_HOST_WISHES = (*_DRIVER_WISHES, *_LIBRARY_WISHES, "exclude_gpus", "accept_gpus")
+# No other release or card changes these.
+_HOPELESS = ("cpu-instructions", "root")
 # A request with more faults than this gets its first refusal alone.
 _MOST_CHANGES = 3
+_MOST_LEADS = 4
 
 
 def find(machine: Machine, wishes: Wishes, refusal: RefusalError, catalog: Catalog) -> list[Json]:
     """Each alternative holds a summary and the options to give stack_plan, beside the same host."""
-    frontier = [(wishes, refusal)]
-    found: dict[str, Json] = {}
+    leads = [] if refusal.code in _HOPELESS else [(wishes, refusal)]
+    on_gpu: dict[str, Wishes] = {}
+    on_cpu: dict[str, Wishes] = {}
     for _ in range(_MOST_CHANGES):
         further = []
-        for base, cause in frontier:
-            for ladder in _relaxations(base, cause, catalog):
-                for relaxed in ladder:
-                    try:
-                        solution = search.solve(machine, relaxed, catalog)
-                    except RefusalError as other:
-                        if (other.code, other.environment) != (cause.code, cause.environment) and relaxed is ladder[0]:
-                            further.append((relaxed, other))
-                    else:
-                        summary = _summary(wishes, relaxed, solution)
-                        found.setdefault(summary, {"summary": summary, **_options(relaxed)})
-                        break
-        if found:
+        for base, cause in leads:
+            for ladder in _relaxations(machine, base, cause, catalog):
+                relaxed, outcome = _first_that_works(machine, ladder, catalog)
+                if isinstance(outcome, Solution):
+                    (on_cpu if _gives_up_gpu(wishes, relaxed) else on_gpu).setdefault(
+                        _summary(wishes, relaxed, outcome), relaxed
+                    )
+                elif (outcome.code, outcome.environment) != (cause.code, cause.environment):
+                    further.append((relaxed, outcome))
+        # Someone with a GPU did not come for the CPU, so look on past such an offer. One is enough.
+        if on_gpu:
             break
-        frontier = further
-    return list(found.values())
+        leads = [lead for lead in further if not (on_cpu and _gives_up_gpu(wishes, lead[0]))][:_MOST_LEADS]
+    return [{"summary": summary, **_options(each)} for summary, each in [*on_gpu.items(), *list(on_cpu.items())[:1]]]
 
 
-def _relaxations(wishes: Wishes, refusal: RefusalError, catalog: Catalog) -> Iterator[list[Wishes]]:
+def with_a_newer_driver(machine: Machine, wishes: Wishes, solution: Solution, catalog: Catalog) -> Solution | None:
+    """What giving up `keep` or a fixed branch would gain, if anything."""
+    if solution.driver is None or wishes.nvidia_driver_branch == "auto":
+        return None
+    free = dataclasses.replace(machine, brings_own_driver=False, free_mb=None, installed=[])
+    _, outcome = _first_that_works(free, [dataclasses.replace(wishes, nvidia_driver_branch="auto")], catalog)
+    if isinstance(outcome, Solution) and outcome.driver and outcome.driver.action == "install":
+        return (
+            outcome
+            if any(new.merit > old.merit for new, old in zip(outcome.choices, solution.choices, strict=True))
+            else None
+        )
+    return None
+
+
+def _gives_up_gpu(asked: Wishes, relaxed: Wishes) -> bool:
+    return any(
+        old.accelerator != new.accelerator == "cpu" for old, new in zip(asked.present, relaxed.present, strict=True)
+    )
+
+
+def _first_that_works(
+    machine: Machine, ladder: list[Wishes], catalog: Catalog
+) -> tuple[Wishes, Solution | RefusalError]:
+    """Or else the nearest, with its refusal."""
+    refusals = []
+    for relaxed in ladder:
+        try:
+            return relaxed, search.solve(machine, relaxed, catalog)
+        except RefusalError as refusal:
+            refusals.append(refusal)
+    return ladder[0], refusals[0]
+
+
+def _relaxations(machine: Machine, wishes: Wishes, refusal: RefusalError, catalog: Catalog) -> Iterator[list[Wishes]]:
     """Each list is tried in order until one of it works."""
     if refusal.code == "gpu-vanished":
         yield [dataclasses.replace(wishes, accept_gpus=True)]
@@ -52,55 +90,67 @@ def _relaxations(wishes: Wishes, refusal: RefusalError, catalog: Catalog) -> Ite
     culprits = [wish for wish in wishes.present if refusal.environment in (None, wish.name)]
 
     def changed(**pins: Any) -> Wishes:
-        return dataclasses.replace(
-            wishes,
-            environments=[
-                dataclasses.replace(wish, **pins) if wish in culprits else wish for wish in wishes.environments
-            ],
-        )
+        environments = [dataclasses.replace(wish, **pins) if wish in culprits else wish for wish in wishes.environments]
+        return dataclasses.replace(wishes, environments=environments)
 
     if refusal.environment and culprits[0].version:
-        known = list(dict.fromkeys(versions.series(release.version) for release in catalog.releases))
+        known = {versions.series(version) for version in catalog.tensorflow}
         for side in versions.outwards(culprits[0].version, known):
             yield [changed(version=f"=={each}.*") for each in side]
-    if refusal.environment and culprits[0].python:
-        yield [changed(python="")]
-    for name in _HOST_WISHES:
-        if getattr(wishes, name) != "auto":
-            sides = (
-                versions.outwards(wishes.cuda_toolkit_version, catalog.cuda)
-                if name == "cuda_toolkit_version"
-                else [["auto"]]
-            )
-            yield from ([dataclasses.replace(wishes, **{name: each}) for each in side] for side in sides)  # type: ignore[arg-type]
+    for name, unset in (("python", ""), ("as_of", ""), ("keras", "auto")):
+        if refusal.environment and getattr(culprits[0], name) != unset:
+            yield [changed(**{name: unset})]
+    yield from _host_relaxations(machine, wishes, refusal, catalog)
     if any(wish.accelerator in ("cuda", "rocm") for wish in culprits):
         yield [changed(accelerator="auto")]
-    if any(wish.accelerator != "cpu" for wish in culprits):
+    if machine.gpus and any(wish.accelerator != "cpu" for wish in culprits):
         yield [changed(accelerator="cpu")]
 
 
+def _host_relaxations(
+    machine: Machine, wishes: Wishes, refusal: RefusalError, catalog: Catalog
+) -> Iterator[list[Wishes]]:
+    def changed(**host_wishes: Any) -> Wishes:
+        return dataclasses.replace(wishes, **host_wishes)
+
+    if refusal.code == "driver-downgrade":
+        yield [changed(nvidia_driver_branch=each) for each in sorted(catalog.drivers, key=versions.key, reverse=True)]
+    yield from ([changed(**{name: "auto"})] for name in _DRIVER_WISHES if getattr(wishes, name) != "auto")
+    for name in _LIBRARY_WISHES:
+        if getattr(wishes, name) != "auto":
+            sides = versions.outwards(getattr(wishes, name), catalog.rocm if name.startswith("rocm") else catalog.cuda)
+            yield from ([changed(**{name: each}) for each in side] for side in sides)
+    kinds: dict[str, list[Gpu]] = {}
+    for gpu in machine.gpus:
+        if not gpu.passthrough and not gpu.integrated and _name_of(gpu) not in wishes.exclude_gpus:
+            kinds.setdefault(gpu.capability, []).append(gpu)
+    for cards in kinds.values() if len(kinds) > 1 else []:
+        yield [changed(exclude_gpus=[*wishes.exclude_gpus, *dict.fromkeys(map(_name_of, cards))])]
+
+
+def _name_of(gpu: Gpu) -> str:
+    return gpu.address or gpu.pci_id or gpu.name
+
+
 def _summary(asked: Wishes, relaxed: Wishes, solution: Solution) -> str:
+    def differs(name: str) -> bool:
+        return bool(getattr(asked, name) != getattr(relaxed, name))
+
     parts = []
     driver = solution.driver
-    if (
-        driver
-        and driver.action == "install"
-        and any(getattr(asked, name) != getattr(relaxed, name) for name in _HOST_WISHES[:2])
-    ):
+    if driver and driver.action == "install" and any(map(differs, _DRIVER_WISHES)):
         parts.append(f"NVIDIA driver {driver.branch} ({driver.flavor} module)")
-    parts += [
-        f"{name}: {getattr(relaxed, name)}"
-        for name in _HOST_WISHES[2:]
-        if getattr(asked, name) != getattr(relaxed, name)
-    ]
-    if relaxed.accept_gpus != asked.accept_gpus:
-        parts.append("gpu_host_accept_gpus: true, if the card was taken out on purpose")
+    parts += [f'{name}: "{getattr(relaxed, name)}"' for name in _LIBRARY_WISHES if differs(name)]
+    if differs("exclude_gpus"):
+        names = ", ".join(dict.fromkeys(gpu.name for gpu in solution.machine.left_out))
+        parts.append(f"leaving out {names} (gpu_host_exclude_gpus: {relaxed.exclude_gpus})")
+    if differs("accept_gpus"):
+        parts.append("gpu_host_accept_gpus: true, if the GPU is gone on purpose")
     for before, choice in zip(asked.present, solution.choices, strict=True):
         candidate = choice.candidate
-        pins = {**candidate.wish.pins(), "python": choice.python, "accelerator": candidate.accelerator}
-        changes = [
-            f'{key}: "{pins[key]}"' for key, value in candidate.wish.pins().items() if before.pins()[key] != value
-        ]
+        pins = {**dict.fromkeys(before.pins(), ""), **candidate.wish.pins()}
+        shown = {**pins, "python": choice.python, "accelerator": candidate.accelerator}
+        changes = [f'{key}: "{shown[key]}"' for key, value in before.pins().items() if pins[key] != value]
         if changes or len(asked.present) == 1:
             grade = "" if candidate.grade == "native" else f", {candidate.grade}"
             outcome = f"TensorFlow {candidate.release.version} on {'the GPU' if candidate.cards else 'the CPU'}{grade}"
@@ -113,7 +163,7 @@ def _summary(asked: Wishes, relaxed: Wishes, solution: Solution) -> str:
 def _options(wishes: Wishes) -> Json:
     return {
         "environments": [_entry(wish) for wish in wishes.environments],
-        **{name: getattr(wishes, name) for name in (*_HOST_WISHES, "accept_gpus")},
+        **{name: getattr(wishes, name) for name in _HOST_WISHES},
     }
 
 

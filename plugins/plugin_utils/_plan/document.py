@@ -6,106 +6,72 @@ from collections.abc import Iterator
 
 from ...module_utils._store import Json
 from ...module_utils._text import listing
-from .._catalog import catalog as catalog_files
 from .._inputs import versions
-from .machine import Machine
-from .rules import Candidate
-from .search import Choice, Solution
+from . import cards, drivers, recipes
+from .candidate import Candidate
+from .choice import Choice
+from .machine import Gpu
+from .search import Solution
 from .wishes import Wishes
 
 FORMAT = 1
-_LARGEST_JIT_CACHE = str(4 * 2**30)
 
 
-def write(machine: Machine, wishes: Wishes, solution: Solution) -> Json:
-    driver = solution.driver
+def write(wishes: Wishes, solution: Solution, better: Solution | None) -> Json:
+    """`better` is what a newer driver would allow."""
+    machine, driver, rocm = solution.machine, solution.driver, solution.rocm
+    warnings = [*_card_warnings(solution), *_driver_warnings(solution, better)]
+    warnings += [each for choice in solution.choices for each in _warnings(choice.candidate)]
     return {
         "format": FORMAT,
         "nvidia_driver": vars(driver).copy() if driver else None,
         "cuda_toolkit": None if wishes.cuda_toolkit_version == "auto" else {"version": wishes.cuda_toolkit_version},
-        "rocm": None,
-        "environments": [_environment(choice) for choice in solution.choices],
+        "rocm": rocm
+        and {"action": "keep" if machine.rocm == versions.series(rocm.version) else "install", "version": rocm.version},
+        "environments": [recipes.environment(choice) for choice in solution.choices],
         "absent": [wish.name for wish in wishes.environments if wish.state == "absent"],
         "gpus_declared": machine.gpus_declared,
         "forget_gpus": machine.lost_gpus if wishes.accept_gpus else [],
         "assumptions": machine.assumptions,
-        "reasons": [
-            *_host_reasons(machine, solution),
-            *(line for choice in solution.choices for line in _reasons(choice)),
-        ],
-        "warnings": [
-            {"code": code, "message": message} for code, message in dict.fromkeys(_warnings(machine, solution))
-        ],
+        "reasons": [*_host_reasons(solution), *(line for choice in solution.choices for line in _reasons(choice))],
+        "warnings": [{"code": code, "message": message} for code, message in dict.fromkeys(warnings)],
     }
 
 
-def _environment(choice: Choice) -> Json:
-    candidate = choice.candidate
-    wish, release, cuda = candidate.wish, candidate.release, candidate.accelerator == "cuda"
-    cudnn = next((defect.cudnn for defect in candidate.defects if defect.cudnn), candidate.toolkit.cudnn)
-    # Packages that depend on the other name must get the same release, and not a second copy of its files.
-    project, twin = "tensorflow", "tensorflow-cpu"
-    if not cuda and candidate.machine.arch == "x86_64":
-        project, twin = twin, project
-    extra = f"[{candidate.toolkit.extra}]" if cuda and candidate.toolkit.extra else ""
-    constraints = [f"{twin}=={release.version}", *(each for defect in candidate.defects for each in defect.constraints)]
-    variables = {"CUDA_CACHE_MAXSIZE": _LARGEST_JIT_CACHE} if candidate.cards_on_ptx else {}
-    summary = {"accelerator": candidate.accelerator, "tensorflow": release.version, "python": choice.python}
-    return {
-        "name": wish.name,
-        **summary,
-        "cuda": candidate.toolkit.cuda if cuda else None,
-        "cudnn": cudnn if cuda else None,
-        "grade": candidate.grade,
-        "constraints": [*constraints, *wish.constraints],
-        "requirements": [f"{project}{extra}=={release.version}", *wish.packages],
-        "conda_packages": [_python_spec(choice), "libstdcxx"],
-        "variables": {**variables, **wish.variables},
-        "jupyter_kernel": wish.jupyter_kernel,
-        "gpus": [{"name": card.name, "pci_id": card.pci_id, "address": card.address} for card in candidate.cards],
-        "disk_mb": release.disk_mb.get(candidate.accelerator),
-        "internal": {
-            "omit": [twin],
-            "preload": catalog_files.preload(candidate.accelerator),
-            "preferences": catalog_files.tested_versions(release),
-            "labels": {**summary, "wishes": wish.pins(), "libraries": candidate.toolkit.opens if cuda else []},
-        },
-    }
+def _used(solution: Solution) -> list[Gpu]:
+    return [card for choice in solution.choices for card in choice.candidate.cards]
 
 
-def _python_spec(choice: Choice) -> str:
-    """A wish that names a patch release reaches conda too."""
-    patches = [part for part in choice.candidate.wish.python.split(",") if len(versions.key(part)) > 2]
-    return ",".join([f"python {choice.python}.*", *patches])
-
-
-def _host_reasons(machine: Machine, solution: Solution) -> Iterator[str]:
+def _host_reasons(solution: Solution) -> Iterator[str]:
+    machine, driver, used = solution.machine, solution.driver, _used(solution)
     if machine.assumptions:
         yield f"Assumed: {listing(machine.assumptions)}."
-    for gpu in machine.gpus:
+    yield from (f"{gpu} is left out, as asked." for gpu in machine.left_out)
+    for gpu in (gpu for gpu in machine.gpus if gpu not in used):
         if gpu.passthrough:
             yield f"{gpu} is left alone: it is bound to {gpu.driver or 'vfio'}, for a virtual machine."
-        elif gpu.integrated and gpu.vendor == "amd":
-            yield f"{gpu} is not used: TensorFlow has no build for this integrated GPU."
-    driver = solution.driver
+        elif gpu.integrated:
+            yield f"{gpu} is not used: it is an integrated GPU."
+        elif gpu.display and used:
+            yield f"{gpu} is not used: it is a display card beside stronger ones."
     if driver and driver.action == "install":
         instead = f" in place of {machine.driver.version}" if machine.driver else ""
         yield (
             f"NVIDIA {driver} ({driver.flavor} module) is to be installed{instead}: "
-            "it serves every card and environment."
+            "it serves the cards and every environment."
         )
     elif driver and driver.branch:
-        yield f"The loaded NVIDIA {driver} is kept: it serves every card and environment."
+        yield f"The loaded NVIDIA {driver} is kept: it serves the cards and every environment."
+    if solution.rocm:
+        yield f"ROCm {solution.rocm.version} has the best TensorFlow for these cards on {machine.os_name}."
 
 
 def _reasons(choice: Choice) -> Iterator[str]:
     candidate = choice.candidate
     wish, version = candidate.wish, candidate.release.version
     if not candidate.cards:
-        yield (
-            f"{wish.name}: a CPU build, "
-            f"{'as asked' if wish.accelerator == 'cpu' else 'because this host has no GPU that TensorFlow can use'}."
-        )
+        why = "as asked" if wish.accelerator == "cpu" else "because this host has no GPU that TensorFlow can use"
+        yield f"{wish.name}: a CPU build, {why}."
     if choice.kept:
         yield (
             f"{wish.name}: TensorFlow {version} stays, because it is installed and still fits. "
@@ -115,46 +81,52 @@ def _reasons(choice: Choice) -> Iterator[str]:
         among = f" that matches {versions.spoken(wish.version)}" if wish.version else ""
         yield f"{wish.name}: TensorFlow {version} is the newest {candidate.grade} release here{among}."
     yield from (f"{wish.name}: {line}" for line in choice.passed_over)
-    why = (
-        "is as asked"
-        if wish.python
-        else "is the newest with a wheel"
-        if choice.python == candidate.pythons[0]
-        else "is installed"
-    )
-    yield f"{wish.name}: Python {choice.python} {why}."
-    yield from (
-        f"{wish.name}: {listing(each.constraints)}, because {each.message}."
-        for each in candidate.defects
-        if each.constraints
-    )
+    newest = "is the newest with a wheel that runs here" if choice.python == candidate.pythons[0] else "is installed"
+    yield f"{wish.name}: Python {choice.python} {'is as asked' if wish.python else newest}."
+    for defect in candidate.defects:
+        if defect.constraints:
+            yield f"{wish.name}: {listing(defect.constraints)}, because {defect.message}."
 
 
-def _warnings(machine: Machine, solution: Solution) -> Iterator[tuple[str, str]]:
-    driver = solution.driver
-    if driver and driver.branch is None:
-        yield "driver-comes-later", "No NVIDIA driver is loaded. The environments need one before they can use a GPU."
-    if driver and driver.action == "install" and machine.system is None:
-        yield (
-            "unknown-os",
-            f"The catalog does not know {machine.os_name}, so it cannot say whether {driver} is packaged for it.",
-        )
-    if driver and machine.driver_fault.get("message"):
-        yield "nvidia-smi", f"{machine.driver_fault['message']}. The driver may be unwell."
-    for choice in solution.choices:
-        yield from _environment_warnings(choice.candidate)
-
-
-def _environment_warnings(candidate: Candidate) -> Iterator[tuple[str, str]]:
-    subject = f"{candidate.wish.name}: TensorFlow {candidate.release.version}"
-    for gpu in candidate.machine.gpus if candidate.cards else []:
-        if gpu in candidate.cards and not gpu.in_catalog:
+def _card_warnings(solution: Solution) -> Iterator[tuple[str, str]]:
+    machine, used = solution.machine, _used(solution)
+    for gpu in machine.gpus if used else []:
+        if gpu in used and gpu.model is None:
             yield (
                 "unknown-gpu",
-                f"The catalog does not know {gpu}. The plan goes by its compute capability, {gpu.capability}.",
+                f"The catalog does not know {gpu}. The plan goes by its architecture, {gpu.capability}.",
             )
-        elif gpu.vendor == "amd" and not gpu.integrated and not gpu.passthrough:
-            yield "gpu-unused", f"{gpu} is not used: a CUDA build serves only NVIDIA cards."
+        elif gpu not in used and gpu in cards.of_vendor(machine, gpu.vendor) and not (gpu.integrated or gpu.display):
+            other = "cuda" if gpu.vendor == "nvidia" else "rocm"
+            yield "gpu-unused", f"{gpu} is not used: it needs an environment of its own, with accelerator {other}."
+
+
+def _driver_warnings(solution: Solution, better: Solution | None) -> Iterator[tuple[str, str]]:
+    machine, driver = solution.machine, solution.driver
+    if driver is None:
+        return
+    if driver.branch is None:
+        yield "driver-comes-later", "No NVIDIA driver is loaded. The environments need one before they can use a GPU."
+    if driver.action == "install" and machine.system is None:
+        yield "unknown-os", f"The catalog does not know {machine.os_name}, so {driver} may not be packaged for it."
+    for gpu in drivers.unserved(machine, driver, solution.catalog) if driver.action == "install" else []:
+        yield (
+            "card-without-driver",
+            f"NVIDIA {driver} ({driver.flavor} module) will not drive {gpu}, or a screen on it.",
+        )
+    if machine.driver_fault.get("message"):
+        yield "nvidia-smi", f"{machine.driver_fault['message']}. The driver may be unwell."
+    if better:
+        gains = listing(
+            f"TensorFlow {new.candidate.release.version} for '{new.candidate.wish.name}'"
+            for new, old in zip(better.choices, solution.choices, strict=True)
+            if new.merit > old.merit
+        )
+        yield "newer-driver", f"NVIDIA {better.driver} would allow {gains}."
+
+
+def _warnings(candidate: Candidate) -> Iterator[tuple[str, str]]:
+    subject = f"{candidate.wish.name}: TensorFlow {candidate.release.version}"
     if candidate.cards_on_ptx:
         yield (
             "ptx-jit",
@@ -169,3 +141,22 @@ def _environment_warnings(candidate: Candidate) -> Iterator[tuple[str, str]]:
             yield defect.code, f"{subject} is {defect.grade} here, so verification decides: {defect.message}."
         elif defect.warn:
             yield defect.code, f"{subject}: {defect.message}."
+    for constraint in recipes.overruled(candidate):
+        yield "pin-overrules", f"{subject} is known to want {constraint}. Your own pin wins, and verification decides."
+    for route in candidate.routes:
+        card, target = route.card, candidate.catalog.targets.get(route.card.capability)
+        if route.override:
+            yield (
+                "gfx-override",
+                (
+                    f"{subject} runs {card} ({card.capability}) as {route.target}, through "
+                    f"HSA_OVERRIDE_GFX_VERSION={route.override} inside the environment. AMD does not support that."
+                ),
+            )
+        elif route.grade != "native":
+            yield (
+                "gfx-unofficial",
+                f"{subject} accepts {card}, but this ROCm does not list {card.capability}. Verification decides.",
+            )
+        if target and target.pcie_atomics and card.pcie_atomics is None:
+            yield "pcie-atomics", f"{card} works only in a slot with PCIe 3.0 atomics, which chipset slots often lack."

@@ -31,30 +31,65 @@ class Driver:
         return f"driver {self.version or self.branch}"
 
 
+def check_cuda_wishes(wishes: Wishes, cards: list[Gpu], catalog: Catalog) -> None:
+    for version in (wishes.cuda_toolkit_version, wishes.nvidia_driver_min_cuda):
+        if version not in ("auto", *catalog.cuda):
+            nearest = listing(versions.neighbours(version, catalog.cuda))
+            raise RefusalError("unknown-cuda", f"The catalog has no CUDA {version}. The nearest: {nearest}.")
+    version = wishes.cuda_toolkit_version
+    for card, need in _needs(cards, catalog):
+        if version != "auto" and not versions.matches(version, need.cuda):
+            raise RefusalError(
+                "cuda-for-gpu",
+                f"CUDA {version} does not serve {card} ({need.name}), "
+                f"which needs a CUDA {versions.in_words(need.cuda)}.",
+            )
+
+
 def candidates(machine: Machine, cards: list[Gpu], wishes: Wishes, catalog: Catalog) -> list[Driver]:
     """Never empty: where no driver serves, the refusal says why."""
-    needs = [(card, need) for card in cards if (need := catalog.architecture(card.capability))]
-    branch, flavor = wishes.nvidia_driver_branch, wishes.nvidia_driver_flavor
+    needs = _needs(cards, catalog)
+    branch = wishes.nvidia_driver_branch
     if branch == "keep" or (machine.brings_own_driver and (machine.driver or branch == "auto")):
-        return [_kept(machine, needs)]
-    if (
-        branch != "auto"
-        and branch not in catalog.drivers
-        and not (machine.driver and machine.driver.version.startswith(branch))
-    ):
-        raise RefusalError(
-            "unknown-driver", f"The catalog has no NVIDIA driver branch {branch}. It has {listing(catalog.drivers)}."
-        )
+        found = [_kept(machine, needs)]
+    else:
+        found = _serving(machine, needs, wishes, catalog)
+    toolkit, level = (catalog.cuda.get(each) for each in (wishes.cuda_toolkit_version, wishes.nvidia_driver_min_cuda))
+    floors = [(f"CUDA {toolkit.version}", toolkit.minimum_driver)] if toolkit else []
+    # The level is the one that the driver reports, so minor-version compatibility does not count.
+    floors += [(f"The CUDA level {level.version}", level.driver)] if level else []
+    for subject, floor in floors:
+        newest = max(found, key=lambda driver: versions.key(driver.version or driver.branch or ""))
+        found = [driver for driver in found if driver.at_least(floor)]
+        if not found:
+            limit = f"the newest for {listing(map(str, cards))} here is" if branch == "auto" else "this is"
+            raise RefusalError("driver-too-old", f"{subject} needs driver {floor} or newer, and {limit} {newest}.")
+    return found
 
-    found = []
-    if machine.driver:
-        loaded = _loaded(machine)
-        if (
-            branch in ("auto", loaded.branch)
-            and flavor in ("auto", loaded.flavor or flavor)
-            and not _objection(loaded, needs)
-        ):
-            found.append(loaded)
+
+def unserved(machine: Machine, driver: Driver, catalog: Catalog) -> list[Gpu]:
+    """The cards, left out of the plan or too weak for it, that this driver cannot drive."""
+    others = [gpu for gpu in (*machine.gpus, *machine.left_out) if gpu.vendor == "nvidia" and not gpu.passthrough]
+    return [card for card, need in _needs(others, catalog) if driver.branch and _objection(driver, [(card, need)])]
+
+
+def _needs(cards: list[Gpu], catalog: Catalog) -> list[tuple[Gpu, rows.Architecture]]:
+    return [(card, need) for card in cards if card.capability and (need := catalog.architecture(card.capability))]
+
+
+def _serving(
+    machine: Machine, needs: list[tuple[Gpu, rows.Architecture]], wishes: Wishes, catalog: Catalog
+) -> list[Driver]:
+    branch, flavor = wishes.nvidia_driver_branch, wishes.nvidia_driver_flavor
+    loaded = _loaded(machine)
+    if branch not in ("auto", loaded.branch, *catalog.drivers):
+        nearest = listing(versions.neighbours(branch, catalog.drivers))
+        raise RefusalError(
+            "unknown-driver", f"The catalog has no NVIDIA driver branch {branch}. The nearest: {nearest}."
+        )
+    keeps = machine.driver and branch in ("auto", loaded.branch) and flavor in ("auto", loaded.flavor or flavor)
+    kept = [loaded] if keeps and not _objection(loaded, needs) else []
+
     offered = [
         Driver("install", row.branch, each)
         for row in sorted(catalog.drivers.values(), key=_preference)
@@ -62,28 +97,33 @@ def candidates(machine: Machine, cards: list[Gpu], wishes: Wishes, catalog: Cata
         if branch in ("auto", row.branch) and flavor in ("auto", each)
     ]
     serving = [driver for driver in offered if not _objection(driver, needs)]
-    found += [
-        driver
-        for driver in serving
-        if machine.system is None or versions.matches(driver.branch or "", machine.system.drivers)
-    ]
-    if found:
-        return found
+    system = machine.system
+    packaged = [driver for driver in serving if system is None or versions.matches(str(driver.branch), system.drivers)]
+    # Other frameworks share the driver, and may depend on the CUDA level that it has.
+    allowed = [driver for driver in packaged if branch != "auto" or driver.at_least(loaded.branch or "0")]
+    # Among maintained branches, one that also drives the display card comes first.
+    maintained = [driver for driver in allowed if catalog.drivers[str(driver.branch)].maintained]
+    allowed.sort(key=lambda driver: driver not in maintained or bool(unserved(machine, driver, catalog)))
+    if kept or allowed:
+        return kept + allowed
+
+    cards = listing(str(card) for card, _ in needs)
+    if packaged:
+        raise RefusalError(
+            "driver-downgrade",
+            f"{cards} would need NVIDIA {packaged[0]} in place of the loaded {loaded.version}, "
+            "and auto never lowers a host's CUDA level.",
+        )
     if serving:
         names = listing(dict.fromkeys(str(driver.branch) for driver in serving), "or")
         raise RefusalError(
-            "driver-os",
-            f"{listing(map(str, cards))} would need NVIDIA driver {names}, "
-            f"which is not packaged for {machine.os_name}.",
+            "driver-os", f"{cards} would need NVIDIA driver {names}, which is not packaged for {machine.os_name}."
         )
     if not offered:
         raise RefusalError("driver-flavor", f"NVIDIA driver {branch} has no {flavor} kernel module.")
     if branch == flavor == "auto":
         wants = listing(dict.fromkeys(f"{card} ({need.name}) needs {_spoken(need)}" for card, need in needs))
-        raise RefusalError(
-            "driver-conflict",
-            f"No one NVIDIA driver serves all cards: {wants}. List the cards to use in gpu_host_gpus.",
-        )
+        raise RefusalError("driver-conflict", f"No one NVIDIA driver serves all cards: {wants}.")
     raise RefusalError("driver-gpu", str(_objection(offered[0], needs)))
 
 

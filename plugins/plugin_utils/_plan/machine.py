@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from dataclasses import dataclass
 
@@ -18,7 +19,18 @@ HOST_KEYS = (
     *("gpus", "nvswitches", "nvidia_driver", "nvidia_smi", "amdgpu_driver", "rocm"),
     *("disk", "root_problem", "environments", "verified_gpus"),
 )
-_GPU_KEYS = ("pci_id", "name", "address", "vendor", "capability", "integrated", "passthrough", "driver", "memory_mb")
+_GPU_KEYS = (
+    "pci_id",
+    "name",
+    "address",
+    "vendor",
+    "capability",
+    "integrated",
+    "passthrough",
+    "driver",
+    "memory_mb",
+    "pcie_atomics",
+)
 _MACHINE_NAMES = {"amd64": "x86_64", "x86-64": "x86_64", "x64": "x86_64", "arm64": "aarch64"}
 _PCI_ID = re.compile(r"(0x)?[0-9a-f]{4}:(0x)?[0-9a-f]{4}", re.IGNORECASE)
 _ADDRESS = re.compile(r"([0-9a-f]{4,8}:)?[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]", re.IGNORECASE)
@@ -31,8 +43,10 @@ class Gpu:
     pci_id: str | None
     address: str | None
     capability: str  # Empty for a card that nobody knows.
-    in_catalog: bool
+    model: rows.GpuModel | None
     integrated: bool
+    display: bool
+    pcie_atomics: bool | None
     passthrough: bool
     driver: str | None
 
@@ -56,13 +70,17 @@ class Machine:
     glibc: str | None  # Empty for another C library.
     cpu_flags: list[str] | None
     memory_mb: int | None
+    kernel: str | None
+    rocm: str | None  # The installed minor release.
     gpus: list[Gpu]
+    left_out: list[Gpu]  # Present, but excluded or not declared.
     gpus_declared: bool
     driver: LoadedDriver | None
     driver_fault: Json
     brings_own_driver: bool
     virtual: bool
-    disk: Json
+    root: str
+    free_mb: int | None
     root_problem: str | None
     installed: list[Json]
     lost_gpus: list[Json]
@@ -85,6 +103,7 @@ def parse(host: object, declared_gpus: object, catalog: Catalog) -> Machine:
     detected = [_gpu(each, catalog, []) for each in values.sequence(facts.get("gpus"), "The host's gpus")]
     declared = not values.is_unset(declared_gpus)
     gpus = _declared(declared_gpus, catalog, detected) if declared else detected
+    disk = values.mapping(facts.get("disk"), "The host's disk", ("path", "free_mb"))
     assumed = {
         "os": "Ubuntu 24.04",
         "arch": "an x86_64 CPU",
@@ -104,18 +123,48 @@ def parse(host: object, declared_gpus: object, catalog: Catalog) -> Machine:
         if "cpu_flags" in facts
         else None,
         memory_mb=values.integer(facts["memory_mb"], "The host's memory_mb") if "memory_mb" in facts else None,
-        gpus=sorted(gpus, key=lambda gpu: (gpu.address or "", gpu.pci_id or "", gpu.name)),
+        gpus=sorted(gpus, key=_position),
+        left_out=sorted((gpu for gpu in detected if gpu not in gpus), key=_position),
+        kernel=_minor_release(facts.get("kernel"), "The host's kernel"),
+        rocm=_minor_release(values.mapping(facts.get("rocm"), "The host's rocm").get("version"), "The host's rocm"),
         gpus_declared=declared,
         driver=_loaded_driver(facts.get("nvidia_driver")),
         driver_fault=values.mapping(facts.get("nvidia_smi"), "The host's nvidia_smi"),
         brings_own_driver=bool(facts.get("container")) or values.boolean(facts.get("wsl"), "The host's wsl"),
         virtual=values.boolean(facts.get("virtual_machine"), "The host's virtual_machine"),
-        disk=values.mapping(facts.get("disk"), "The host's disk", ("path", "free_mb")),
+        root=str(disk.get("path", "the root")),
+        free_mb=values.integer(disk["free_mb"], "The host's free_mb") if "free_mb" in disk else None,
         root_problem=facts.get("root_problem"),
         installed=list(facts.get("environments", [])),
         lost_gpus=vanished(list(facts.get("verified_gpus", [])), [vars(gpu) for gpu in detected]),
         assumptions=[text for key, text in assumed.items() if key not in given and text],
     )
+
+
+def without(machine: Machine, exclusions: list[str], catalog: Catalog) -> Machine:
+    """Each exclusion is an address, an id or a name. One that matches nothing is for another host of the fleet."""
+
+    def is_named(gpu: Gpu, text: str) -> bool:
+        if _ADDRESS.fullmatch(text):
+            return gpu.address == normal_address(text)
+        if _PCI_ID.fullmatch(text):
+            return gpu.pci_id == text.lower().replace("0x", "")
+        if any(text.lower() == each.name.lower() and each.model is None for each in machine.gpus):
+            return text.lower() == gpu.name.lower()  # A name that only the driver knows.
+        return text.lower() == gpu.name.lower() or gpu.model in catalog.gpu_names.all_named(text)
+
+    excluded = [gpu for gpu in machine.gpus if any(is_named(gpu, text) for text in exclusions)]
+    remaining = [gpu for gpu in machine.gpus if gpu not in excluded]
+    return dataclasses.replace(machine, gpus=remaining, left_out=[*machine.left_out, *excluded])
+
+
+def _position(gpu: Gpu) -> tuple[str, ...]:
+    return gpu.address or "", gpu.pci_id or "", gpu.name
+
+
+def _minor_release(value: object, what: str) -> str | None:
+    found = None if value is None else re.match(r"\d+\.\d+", values.text(value, what))
+    return found.group() if found else None
 
 
 def _operating_system(value: object) -> tuple[str, str]:
@@ -171,7 +220,11 @@ def _gpu(value: object, catalog: Catalog, detected: list[Gpu]) -> Gpu:
     model = catalog.gpu_names.find(name) if name and not pci_id and not capability else catalog.gpu_by_id(pci_id)
 
     for gpu in detected:
-        same_model = gpu.pci_id == pci_id if pci_id else model is not None and gpu.capability == model.capability
+        same_model = (
+            gpu.pci_id == pci_id
+            if pci_id
+            else model is not None and gpu.model in catalog.gpu_names.all_named(str(name))
+        )
         if gpu.capability and (gpu.address == address if address else same_model):
             return gpu
     if not (model or pci_id or capability or "vendor" in fields):
@@ -194,7 +247,9 @@ def _gpu(value: object, catalog: Catalog, detected: list[Gpu]) -> Gpu:
         pci_id=pci_id,
         address=address,
         capability=capability,
-        in_catalog=model is not None,
+        model=model,
+        display=bool(model and model.display),
+        pcie_atomics=values.boolean(fields["pcie_atomics"], "pcie_atomics") if "pcie_atomics" in fields else None,
         integrated=values.boolean(fields.get("integrated"), "integrated") or bool(model and model.integrated),
         passthrough=values.boolean(fields.get("passthrough"), "passthrough"),
         driver=fields.get("driver"),

@@ -12,11 +12,14 @@ from .refusal import RefusalError
 OPTIONS = (
     "host",
     "gpus",
+    "exclude_gpus",
     "accept_gpus",
+    "installs_rocm",
     "environments",
     "defaults",
     "nvidia_driver_branch",
     "nvidia_driver_flavor",
+    "nvidia_driver_min_cuda",
     "cuda_toolkit_version",
     "rocm_driver_version",
     "catalog",
@@ -33,7 +36,8 @@ def plan(arguments: object, open_file: wishes.FileOpener = requirements.open_loc
     host = machine.parse(options["host"], options.get("gpus"), catalog)
     asked = wishes.parse(options, catalog, open_file)
     try:
-        return document.write(host, asked, search.solve(host, asked, catalog))
+        solution = search.solve(host, asked, catalog)
     except RefusalError as refusal:
         refusal.alternatives = alternatives.find(host, asked, refusal, catalog)
         raise
+    return document.write(asked, solution, alternatives.with_a_newer_driver(host, asked, solution, catalog))

@@ -4,73 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 from ...module_utils._text import listing
-from .._catalog import rows
-from .._catalog.catalog import Catalog
 from .._inputs import versions
-from .drivers import Driver
-from .machine import Gpu, Machine
-from .wishes import Wish
+from .candidate import Candidate
+from .machine import Gpu
 
-GRADES = ("native", "costly", "unproven")
-# Importing TensorFlow and climbing the ladder peak at about half of this.
-MEMORY_MB = {"cpu": 1500, "cuda": 3000}
-
-
-@dataclass(frozen=True)
-class Candidate:
-    catalog: Catalog
-    machine: Machine
-    wish: Wish
-    release: rows.Release
-    accelerator: str
-    cards: list[Gpu]  # Empty for a CPU build.
-    driver: Driver | None
-
-    @property
-    def toolkit(self) -> rows.Toolkit:
-        return self.catalog.toolkits[self.release.toolkit]
-
-    @property
-    def pythons(self) -> list[str]:
-        """Those that the user allows, newest first."""
-        allowed = [each for each in self.release.python if versions.allows_series(self.wish.python, each)]
-        return sorted(allowed, key=versions.key, reverse=True)
-
-    @cached_property
-    def cards_on_ptx(self) -> list[Gpu]:
-        """Machine code for X.y runs on X.z where z >= y, never on another major."""
-        built = [versions.key(each) for each in self.release.machine_code]
-        return [
-            card
-            for card in self.cards
-            if not any(
-                code[0] == versions.key(card.capability)[0] and code <= versions.key(card.capability) for code in built
-            )
-        ]
-
-    @cached_property
-    def defects(self) -> list[rows.Defect]:
-        return [defect for defect in self.catalog.defects.values() if self._has(defect)]
-
-    @property
-    def grade(self) -> str:
-        grades = [defect.grade for defect in self.defects] + ["costly" if self.cards_on_ptx else "native"]
-        return max(grades, key=GRADES.index)
-
-    def _has(self, defect: rows.Defect) -> bool:
-        def any_card(specifier: str) -> bool:
-            return any(versions.matches(card.capability, specifier) for card in self.cards)
-
-        return (
-            versions.matches(self.release.version, defect.tensorflow)
-            and defect.accelerator in ("", self.accelerator)
-            and versions.matches(self.machine.glibc or "999", defect.glibc)
-            and (not defect.capability or any_card(defect.capability))
-            and not (defect.unless_capability and any_card(defect.unless_capability))
-        )
+# With room to spare over the peak of importing TensorFlow and climbing the ladder.
+MEMORY_MB = {"cpu": 1500, "cuda": 3000, "rocm": 3000}
+CONDA_FORGE_GLIBC = "2.17"
 
 
 def machine_type(candidate: Candidate) -> str | None:
@@ -92,66 +34,112 @@ def cpu_instructions(candidate: Candidate) -> str | None:
 
 
 def glibc(candidate: Candidate) -> str | None:
-    have, need = candidate.machine.glibc, candidate.release.glibc
+    have, need = candidate.machine.glibc, max(candidate.release.glibc, CONDA_FORGE_GLIBC, key=versions.key)
     if have is not None and versions.key(have) < versions.key(need):
         return f"needs glibc {need}, and this host has {have or 'another C library'}"
+    if candidate.wished_pythons and not candidate.pythons:
+        python = candidate.wished_pythons[0]
+        return f"needs glibc {candidate.release.python_glibc[python]} on Python {python}, and this host has {have}"
     return None
 
 
-def memory(candidate: Candidate) -> str | None:
-    have, need = candidate.machine.memory_mb, MEMORY_MB[candidate.accelerator]
-    return f"needs {need} MB of memory to start, and this host has {have} MB" if have and have < need else None
-
-
-def python(candidate: Candidate) -> str | None:
-    if candidate.pythons:
-        return None
-    first, last = candidate.release.python[0], candidate.release.python[-1]
-    return f"has no wheel for Python {versions.spoken(candidate.wish.python)}, only for {first} to {last}"
+def no_toolkit(candidate: Candidate) -> str | None:
+    toolkit = candidate.toolkit
+    if candidate.nvidia_cards and not (toolkit.conda or toolkit.pip or toolkit.extra):
+        return f"needs CUDA {toolkit.cuda} for a GPU, which neither conda-forge nor the package index has"
+    return None
 
 
 def gpu_too_old(candidate: Candidate) -> str | None:
     for card in candidate.cards_on_ptx:
         if versions.key(card.capability) < versions.key(candidate.release.ptx):
-            return (
-                f"has no code for {card} (compute capability {card.capability}); "
-                f"it starts at {candidate.release.machine_code[0]}"
-            )
+            return f"has no code for {_described(card)}"
     return None
 
 
 def cuda_for_gpu(candidate: Candidate) -> str | None:
-    for card in candidate.cards:
+    for card in candidate.nvidia_cards:
         need = candidate.catalog.architecture(card.capability)
         if need and not versions.matches(candidate.toolkit.cuda, need.cuda):
             return (
-                f"uses CUDA {candidate.toolkit.cuda}, and {card} ({need.name}, compute capability {card.capability}) "
-                f"needs a CUDA {versions.in_words(need.cuda)}"
+                f"uses CUDA {candidate.toolkit.cuda}, "
+                f"and {_described(card)} needs a CUDA {versions.in_words(need.cuda)}"
+            )
+    return None
+
+
+def rocm_for_gpu(candidate: Candidate) -> str | None:
+    served = [route.card for route in candidate.routes]
+    lacking = [_described(card) for card in candidate.cards if candidate.rocm and card not in served]
+    return f"does not serve {listing(lacking)}" if lacking else None
+
+
+def one_override(candidate: Candidate) -> str | None:
+    """HSA_OVERRIDE_GFX_VERSION applies to every card that a process sees."""
+    routes = candidate.routes
+    forced = next((route for route in routes if route.override), None)
+    for route in routes:
+        if forced and route.target != forced.target:
+            return f"serves {_described(forced.card)} only with an override, which would break {_described(route.card)}"
+    return None
+
+
+def pcie_atomics(candidate: Candidate) -> str | None:
+    for route in candidate.routes:
+        target = candidate.catalog.targets.get(route.card.capability)
+        if target and target.pcie_atomics and route.card.pcie_atomics is False:
+            return (
+                f"needs PCIe atomics for {_described(route.card)}, and its slot has none; move it to one of the CPU's"
             )
     return None
 
 
 def known_defect(candidate: Candidate) -> str | None:
+    if candidate.release.yanked:
+        return "was withdrawn by its makers"
     for defect in candidate.defects:
         if defect.grade == "refused":
-            cards = [
-                f"{card} (compute capability {card.capability})"
-                for card in candidate.cards
-                if versions.matches(card.capability, defect.capability)
-            ]
-            return f"does not work{' on ' + listing(cards) if defect.capability else ''}: {defect.message}"
+            cards = listing(map(_described, candidate.cards_with(defect)))
+            return f"does not work{cards and f' on {cards}'}: {defect.message}"
     return None
 
 
-def driver_too_old(candidate: Candidate) -> str | None:
-    if not candidate.cards or candidate.driver is None:
+def rocm_for_os(candidate: Candidate) -> str | None:
+    rocm, machine = candidate.rocm, candidate.machine
+    if rocm is None or machine.rocm == versions.series(rocm.version):  # What is installed runs here.
         return None
-    floor = candidate.catalog.cuda[candidate.toolkit.cuda].minimum_driver
+    radeon = rocm.radeon_systems and any(card.capability.startswith("gfx1") for card in candidate.cards)
+    systems = rocm.radeon_systems if radeon else rocm.systems
+    cards = listing(map(_described, candidate.cards))
+    if machine.system is None or machine.system.name not in systems:
+        return f"serves {cards} on {listing(systems, 'or')}, not on {machine.os_name}"
+    if machine.kernel and not versions.matches(machine.kernel, rocm.kernel):
+        return f"serves {cards} on a kernel {versions.in_words(rocm.kernel)}, not on {machine.kernel}"
+    return None
+
+
+def released_later(candidate: Candidate) -> str | None:
+    as_of = candidate.wish.as_of
+    return f"came out after {as_of}" if as_of and candidate.release.date > as_of else None
+
+
+def keras(candidate: Candidate) -> str | None:
+    return "has no Keras 3" if candidate.wish.keras == "3" != candidate.release.keras else None
+
+
+def python(candidate: Candidate) -> str | None:
+    if candidate.pythons:
+        return None
+    return f"has no wheel for Python {versions.spoken(candidate.wish.python)}"
+
+
+def driver_too_old(candidate: Candidate) -> str | None:
+    if not candidate.nvidia_cards or candidate.driver is None:
+        return None
+    cuda = candidate.toolkit.cuda
+    floor = candidate.catalog.cuda[cuda].minimum_driver
     if not candidate.driver.at_least(floor):
-        return (
-            f"uses CUDA {candidate.toolkit.cuda.partition('.')[0]}, which needs driver {floor} or newer, "
-            f"not {candidate.driver}"
-        )
+        return f"needs driver {floor} or newer for CUDA {cuda.partition('.')[0]}, not {candidate.driver}"
     # Minor-version compatibility does not cover compiling PTX.
     floor = candidate.catalog.cuda[candidate.release.built_with["cuda"]].driver
     if candidate.cards_on_ptx and not candidate.driver.at_least(floor):
@@ -161,14 +149,26 @@ def driver_too_old(candidate: Candidate) -> str | None:
     return None
 
 
+def memory(candidate: Candidate) -> str | None:
+    have, need = candidate.machine.memory_mb, MEMORY_MB[candidate.accelerator]
+    return f"needs {need} MB of memory to start, and this host has {have} MB" if have and have < need else None
+
+
 # From what cannot be changed to what can, so the rule that stops a candidate last is the nearest miss.
 RULES: tuple[Callable[[Candidate], str | None], ...] = (
     machine_type,
     cpu_instructions,
     glibc,
+    no_toolkit,
     gpu_too_old,
     cuda_for_gpu,
+    rocm_for_gpu,
+    one_override,
     known_defect,
+    pcie_atomics,
+    rocm_for_os,
+    released_later,
+    keras,
     python,
     driver_too_old,
     memory,
@@ -191,3 +191,7 @@ def judge(candidate: Candidate) -> Rejection | None:
         if sentence:
             return Rejection(rank, sentence)
     return None
+
+
+def _described(card: Gpu) -> str:
+    return f"{card} ({'compute capability ' if card.vendor == 'nvidia' else ''}{card.capability})"

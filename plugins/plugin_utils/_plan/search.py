@@ -1,190 +1,169 @@
-"""Searching every driver and release for the best that the rules allow."""
+"""Searching every driver, ROCm and release for the best that the rules allow."""
 
 from __future__ import annotations
 
-import itertools
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
-from ...module_utils._store import Json
 from ...module_utils._text import listing, size
+from .._catalog import rows
 from .._catalog.catalog import Catalog
 from .._inputs import versions
-from . import drivers, rules
+from . import cards, choice, drivers
+from .candidate import Candidate
+from .choice import Choice
 from .drivers import Driver
-from .machine import Gpu, Machine
+from .machine import Machine, without
 from .refusal import RefusalError
-from .rules import Candidate
 from .wishes import Wish, Wishes
 
-
-@dataclass(frozen=True)
-class Choice:
-    candidate: Candidate
-    python: str
-    kept: bool  # The installed release, held although a newer one would do.
-    passed_over: list[str]
+Platform = TypeVar("Platform")
 
 
 @dataclass(frozen=True)
 class Solution:
+    machine: Machine  # Without the excluded cards.
+    catalog: Catalog
     driver: Driver | None
+    rocm: rows.Rocm | None
     choices: list[Choice]
 
 
 def solve(machine: Machine, wishes: Wishes, catalog: Catalog) -> Solution:
-    _check_host(machine, wishes)
-    accelerators = {wish.name: _accelerator(machine, wish) for wish in wishes.present}
-    cards = nvidia_cards(machine)
-    needed = "cuda" in accelerators.values() or wishes.cuda_toolkit_version != "auto"
-    options: list[Driver | None] = [None]
-    if cards and (needed or wishes.nvidia_driver_branch != "keep"):
-        try:
-            options = [*drivers.candidates(machine, _known(cards), wishes, catalog)]
-        except RefusalError:
-            # CPU environments do not wait for a driver that nobody asked for.
-            if needed or not wishes.present or wishes.nvidia_driver_branch != "auto":
-                raise
-    refusals = []
-    for driver in options:
-        try:
-            _check_toolkit(wishes.cuda_toolkit_version, cards, driver, catalog)
-            choices = [_choose(machine, wish, accelerators[wish.name], driver, catalog) for wish in wishes.present]
-        except RefusalError as refusal:
-            refusals.append(refusal)
-        else:
-            _check_disk(machine, choices)
-            return Solution(driver, choices)
-    raise next((each for each in refusals if each.code != "driver-too-old"), refusals[0])
-
-
-def nvidia_cards(machine: Machine) -> list[Gpu]:
-    return [gpu for gpu in machine.gpus if gpu.vendor == "nvidia" and not gpu.passthrough]
-
-
-def _check_host(machine: Machine, wishes: Wishes) -> None:
     if machine.root_problem and wishes.present:
         raise RefusalError("root", machine.root_problem)
-    if machine.lost_gpus and not wishes.accept_gpus and wishes.present:
+    if not wishes.accept_gpus:
+        _check_nothing_vanished(machine, wishes)
+    machine = without(machine, wishes.exclude_gpus, catalog)
+    search = _Search(machine, wishes, catalog)
+    driver, on_cuda = search.nvidia()
+    rocm, on_rocm = search.amd()
+    by_name = {each.candidate.wish.name: each for each in (*on_cuda, *on_rocm, *search.choices("cpu"))}
+    choices = [by_name[wish.name] for wish in wishes.present]
+    _check_installable(wishes, choices)
+    _check_disk(machine, choices)
+    return Solution(machine, catalog, driver, rocm, choices)
+
+
+class _Search:
+    def __init__(self, machine: Machine, wishes: Wishes, catalog: Catalog) -> None:
+        self._machine = machine
+        self._wishes = wishes
+        self._catalog = catalog
+        self._cards = {wish.name: cards.choose(machine, wish) for wish in wishes.present}
+
+    def nvidia(self) -> tuple[Driver | None, list[Choice]]:
+        """One driver for all cards and environments: the most preferred that costs no environment anything."""
+        wishes, present = self._wishes, cards.of_vendor(self._machine, "nvidia")
+        asked_for = (wishes.cuda_toolkit_version, wishes.nvidia_driver_min_cuda) != ("auto", "auto")
+        needed = asked_for or any(each.accelerator == "cuda" for each in self._cards.values())
+        drivers.check_cuda_wishes(wishes, present, self._catalog)
+        if not present or (not needed and wishes.nvidia_driver_branch == "keep"):
+            return None, []
+        try:
+            options = drivers.candidates(self._machine, cards.known(present), wishes, self._catalog)
+        except RefusalError:
+            if needed or not wishes.present or wishes.nvidia_driver_branch != "auto":
+                raise
+            return None, []  # Other environments do not wait for a driver that nobody asked for.
+        return _best_platform(options, lambda driver: self.choices("cuda", driver=driver), self.choices("cuda"))
+
+    def amd(self) -> tuple[rows.Rocm | None, list[Choice]]:
+        """One ROCm for all environments: the installed one if it is as good as any, else the newest of the best."""
+        wanted = self._wishes.rocm_driver_version
+        newest_first = sorted(self._catalog.rocm.values(), key=lambda rocm: versions.key(rocm.version), reverse=True)
+        options = [rocm for rocm in newest_first if wanted == "auto" or versions.is_within(rocm.version, wanted)]
+        if not options:
+            nearest = listing(versions.neighbours(wanted, self._catalog.rocm))
+            raise RefusalError(
+                "unknown-rocm", f"The catalog has no ROCm {wanted} with a TensorFlow. The nearest: {nearest}."
+            )
+        ideal = self.choices("rocm", rocms=options)
+        if not ideal:
+            return None, []
+        options.sort(key=lambda rocm: versions.series(rocm.version) != self._machine.rocm)
+        try:
+            return _best_platform(options, lambda rocm: self.choices("rocm", rocms=[rocm]), ideal)
+        except RefusalError:
+            best = [each.candidate for each in ideal]
+            needs = listing(f"'{each.wish.name}' needs {each.rocm.version}" for each in best if each.rocm)
+            raise RefusalError(
+                "rocm-conflict", f"No one ROCm serves all environments: {needs}.", best[-1].wish.name
+            ) from None
+
+    def choices(self, accelerator: str, driver: Driver | None = None, rocms: Iterable[rows.Rocm] = ()) -> list[Choice]:
+        wishes = [wish for wish in self._wishes.present if self._cards[wish.name].accelerator == accelerator]
+        return [choice.best(self._candidates(wish, driver, list(rocms))) for wish in wishes]
+
+    def _candidates(self, wish: Wish, driver: Driver | None, rocms: list[rows.Rocm]) -> list[Candidate]:
+        catalog, own = self._catalog, self._cards[wish.name]
+        builds: list[tuple[rows.Release, rows.Rocm | None]] = [(release, None) for release in catalog.releases]
+        if rocms:
+            builds = [(release, rocm) for rocm in rocms for release in catalog.rocm_releases[rocm.version]]
+            builds.sort(key=lambda build: versions.key(build[0].version), reverse=True)
+        found = [
+            Candidate(catalog, self._machine, wish, release, own.accelerator, own.used, driver, rocm)
+            for release, rocm in builds
+            if versions.matches(release.version, wish.version)
+        ]
+        if not found:
+            kind = "" if not rocms else f" for ROCm {rocms[0].version}" if len(rocms) == 1 else " for ROCm"
+            nearest = listing(versions.neighbours(wish.version, {release.version for release, _ in builds}))
+            raise RefusalError(
+                "unknown-version",
+                f"The catalog has no TensorFlow {versions.spoken(wish.version)}{kind}, "
+                f"which '{wish.name}' asks for. The nearest: {nearest}.",
+                wish.name,
+            )
+        return found
+
+
+def _best_platform(
+    options: Iterable[Platform], choose: Callable[[Platform], list[Choice]], ideal: list[Choice]
+) -> tuple[Platform, list[Choice]]:
+    """The first option that gives every environment its ideal, or else the one that comes closest."""
+    working, refusals = [], []
+    for option in options:
+        try:
+            choices = choose(option)
+        except RefusalError as refusal:
+            refusals.append(refusal)
+            continue
+        if [each.merit for each in choices] == [each.merit for each in ideal]:
+            return option, choices
+        working.append((option, choices))
+    if not working:
+        raise refusals[0]
+    return max(working, key=lambda pair: sorted(each.merit for each in pair[1]))
+
+
+def _check_nothing_vanished(machine: Machine, wishes: Wishes) -> None:
+    if machine.lost_gpus and wishes.present:
         lost = listing(f"{gpu['name'] or gpu['pci_id']} at {gpu['address']}" for gpu in machine.lost_gpus)
         raise RefusalError(
             "gpu-vanished", f"{lost} worked on this host before and is gone. Look for a card that fell off the bus."
         )
-    if wishes.rocm_driver_version != "auto":
-        raise RefusalError("rocm-unsupported", "The catalog has no ROCm releases. Leave rocm_driver_version at auto.")
-
-
-def _known(cards: list[Gpu]) -> list[Gpu]:
-    for card in cards:
-        if not card.capability:
+    in_use = {each["name"]: each["labels"].get("accelerator", "cpu") for each in machine.installed if each["current"]}
+    for wish in wishes.present:
+        if wish.accelerator == "auto" and in_use.get(wish.name, "cpu") != "cpu" == cards.automatic(machine):
             raise RefusalError(
-                "unknown-gpu",
-                f"The catalog does not know {card}, and no driver reports its compute capability. Add it: "
-                f'gpu_host_catalog: {{gpus: [{{pci_id: "{card.pci_id}", name: ..., capability: "X.Y"}}]}}',
+                "gpu-vanished",
+                f"'{wish.name}' is a GPU build, and this host has no GPU. If other hosts share its folder, "
+                "as with a login node, a CPU build would replace it for them too.",
             )
-    return cards
 
 
-def _accelerator(machine: Machine, wish: Wish) -> str:
-    amd = [gpu for gpu in machine.gpus if gpu.vendor == "amd" and not gpu.passthrough and not gpu.integrated]
-    if wish.accelerator == "cpu":
-        return "cpu"
-    if wish.accelerator != "rocm" and nvidia_cards(machine):
-        return "cuda"
-    if wish.accelerator == "cuda":
-        raise RefusalError(
-            "no-gpu",
-            f"'{wish.name}' asks for cuda, but this host has no NVIDIA GPU to use. "
-            "An image builder names its cards in gpu_host_gpus.",
-            wish.name,
-        )
-    if amd or wish.accelerator == "rocm":
-        subject = listing(map(str, amd)) or f"'{wish.name}'"
-        raise RefusalError(
-            "rocm-unsupported", f"{subject} needs a ROCm build of TensorFlow, and the catalog has none.", wish.name
-        )
-    return "cpu"
-
-
-def _check_toolkit(version: str, cards: list[Gpu], driver: Driver | None, catalog: Catalog) -> None:
-    if version == "auto":
-        return
-    if version not in catalog.cuda:
-        raise RefusalError(
-            "unknown-cuda",
-            f"The catalog has no CUDA {version}. The nearest: {listing(versions.neighbours(version, catalog.cuda))}.",
-        )
-    for card in cards:
-        need = catalog.architecture(card.capability)
-        if need and not versions.matches(version, need.cuda):
+def _check_installable(wishes: Wishes, choices: list[Choice]) -> None:
+    for candidate in (each.candidate for each in choices):
+        if candidate.rocm and not wishes.installs_rocm:
             raise RefusalError(
-                "cuda-for-gpu",
-                f"CUDA {version} does not serve {card} ({need.name}), "
-                f"which needs a CUDA {versions.in_words(need.cuda)}.",
+                "rocm-unsupported",
+                f"{listing(map(str, candidate.cards))} would work with ROCm {candidate.rocm.version} and "
+                f"{candidate.release.packages['rocm']} on Python {candidate.pythons[0]}, "
+                "but this run cannot install ROCm builds.",
+                candidate.wish.name,
             )
-    floor = catalog.cuda[version].minimum_driver
-    if driver and not driver.at_least(floor):
-        raise RefusalError("driver-too-old", f"CUDA {version} needs driver {floor} or newer, not {driver}.")
-
-
-def _choose(machine: Machine, wish: Wish, accelerator: str, driver: Driver | None, catalog: Catalog) -> Choice:
-    releases = [release for release in catalog.releases if versions.matches(release.version, wish.version)]
-    if not releases:
-        nearest = listing(versions.neighbours(wish.version, catalog.tensorflow))
-        raise RefusalError(
-            "unknown-version",
-            f"The catalog has no TensorFlow {versions.spoken(wish.version)} for '{wish.name}'. The nearest: {nearest}.",
-            wish.name,
-        )
-    cards = nvidia_cards(machine) if accelerator == "cuda" else []
-    candidates = [Candidate(catalog, machine, wish, release, accelerator, cards, driver) for release in releases]
-    verdicts = [(candidate, rules.judge(candidate)) for candidate in candidates]
-    allowed = [candidate for candidate, rejection in verdicts if rejection is None]
-    if not allowed:
-        nearest_miss = max((rejection for _, rejection in verdicts if rejection), key=lambda rejection: rejection.rank)
-        sentences = _merged([(candidate, rejection.sentence) for candidate, rejection in verdicts if rejection])
-        raise RefusalError(
-            nearest_miss.code,
-            "\n".join([f"No TensorFlow works for '{wish.name}' on this host.", *sentences]),
-            wish.name,
-        )
-
-    best = min(allowed, key=lambda candidate: rules.GRADES.index(candidate.grade))
-    for labels in _installed(machine, wish, accelerator):
-        same = next(
-            (
-                each
-                for each in allowed
-                if each.release.version == labels["tensorflow"] and labels["python"] in each.pythons
-            ),
-            None,
-        )
-        if same and same.grade == best.grade:
-            return Choice(same, labels["python"], kept=same is not best, passed_over=[])
-    newer = itertools.takewhile(lambda verdict: verdict[0] is not best, verdicts)
-    passed_over = _merged([(each, rejection.sentence if rejection else _doubt(each)) for each, rejection in newer])
-    return Choice(best, best.pythons[0], kept=False, passed_over=passed_over)
-
-
-def _installed(machine: Machine, wish: Wish, accelerator: str) -> list[Json]:
-    """The labels of the generations that were built for these same wishes."""
-    found = [each["labels"] for each in machine.installed if each["name"] == wish.name]
-    return [labels for labels in found if labels.get("wishes") == wish.pins() and labels["accelerator"] == accelerator]
-
-
-def _doubt(candidate: Candidate) -> str:
-    causes = [defect.message for defect in candidate.defects if defect.grade == candidate.grade]
-    return f"is {candidate.grade}: {causes[0] if causes else 'it has only PTX for this GPU'}"
-
-
-def _merged(sentences: list[tuple[Candidate, str]]) -> list[str]:
-    """One line for each run of releases that share a sentence."""
-    lines = []
-    for sentence, group in itertools.groupby(sentences, key=lambda pair: pair[1]):
-        newest, *older = (candidate.release.version for candidate, _ in group)
-        lines.append(
-            f"TensorFlow {older[-1]} to {newest}: each {sentence}." if older else f"TensorFlow {newest} {sentence}."
-        )
-    return lines
 
 
 def _check_disk(machine: Machine, choices: list[Choice]) -> None:
@@ -192,11 +171,9 @@ def _check_disk(machine: Machine, choices: list[Choice]) -> None:
     have = {(each["labels"].get("tensorflow"), each["labels"].get("accelerator")) for each in machine.installed}
     builds = {(each.candidate.release.version, each.candidate.accelerator): each.candidate for each in choices}
     needed = sum(each.release.disk_mb.get(each.accelerator, 0) for key, each in builds.items() if key not in have)
-    free = machine.disk.get("free_mb")
-    if free is not None and int(free) < needed:
+    if machine.free_mb is not None and machine.free_mb < needed:
         raise RefusalError(
             "disk",
-            f"Too little disk space: the environments need about {size(needed * 2**20)} "
-            f"under {machine.disk.get('path', 'the root')}, and {size(int(free) * 2**20)} is free. "
-            "Free some space, or set conda_env_root to a larger file system.",
+            f"Too little disk space: the environments need about {size(needed * 2**20)} under {machine.root}, and "
+            f"{size(machine.free_mb * 2**20)} is free. Free some space, or set conda_env_root to a larger file system.",
         )

@@ -10,6 +10,7 @@ from ...module_utils._envs.layout import check_name
 from ...module_utils._envs.recipe import project_name
 from ...module_utils._errors import StackError
 from ...module_utils._store import Json
+from ...module_utils._text import listing
 from .._catalog.catalog import Catalog
 from .._inputs import conda_request, requirements, values, versions
 
@@ -20,13 +21,16 @@ ENVIRONMENT_KEYS = (
     "version",
     "python",
     "accelerator",
+    "keras",
+    "as_of",
     "packages",
     "requirements_file",
     "variables",
     "jupyter_kernel",
     "state",
 )
-TENSORFLOW_PROJECTS = ("tensorflow", "tensorflow-cpu", "tensorflow-gpu", "tensorflow-rocm")
+_TENSORFLOW_PROJECTS = ("tensorflow", "tensorflow-cpu", "tensorflow-gpu", "tensorflow-rocm")
+_OTHER_BUILDS = re.compile(r"tf-nightly(-[cg]pu)?|intel-tensorflow.*|nvidia-tensorflow")
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,8 @@ class Wish:
     version: str = ""
     python: str = ""
     accelerator: str = "auto"
+    keras: str = "auto"
+    as_of: str = ""
     packages: list[str] = field(default_factory=list)
     constraints: list[str] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)
@@ -44,11 +50,10 @@ class Wish:
     state: str = "present"
 
     def pins(self) -> Json:
-        return {
-            "version": versions.spoken(self.version),
-            "python": versions.spoken(self.python),
-            "accelerator": self.accelerator,
-        }
+        """What decides the release, as its user would write it."""
+        spoken = {"version": versions.spoken(self.version), "python": versions.spoken(self.python)}
+        rare = {key: getattr(self, key) for key in ("keras", "as_of") if getattr(self, key) not in ("auto", "")}
+        return {**spoken, "accelerator": self.accelerator, **rare}
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,10 @@ class Wishes:
     nvidia_driver_flavor: str = "auto"
     cuda_toolkit_version: str = "auto"
     rocm_driver_version: str = "auto"
+    nvidia_driver_min_cuda: str = "auto"
+    exclude_gpus: list[str] = field(default_factory=list)
     accept_gpus: bool = False
+    installs_rocm: bool = True
 
     @property
     def present(self) -> list[Wish]:
@@ -81,10 +89,19 @@ def parse(options: Json, catalog: Catalog, open_file: FileOpener) -> Wishes:
         nvidia_driver_flavor=values.choice(
             options.get("nvidia_driver_flavor"), "nvidia_driver_flavor", ("auto", "open", "proprietary")
         ),
-        cuda_toolkit_version=versions.series(_number_or(options, "cuda_toolkit_version", ("auto",), "12.9")),
+        cuda_toolkit_version=_cuda(options, "cuda_toolkit_version", catalog, max),
+        nvidia_driver_min_cuda=_cuda(options, "nvidia_driver_min_cuda", catalog, min),
+        exclude_gpus=values.texts(options.get("exclude_gpus"), "exclude_gpus"),
+        installs_rocm=values.boolean(options.get("installs_rocm", True), "installs_rocm"),
         rocm_driver_version=_number_or(options, "rocm_driver_version", ("auto",), "7.2"),
         accept_gpus=values.boolean(options.get("accept_gpus"), "accept_gpus"),
     )
+
+
+def _cuda(options: Json, key: str, catalog: Catalog, pick: Callable[..., str]) -> str:
+    """`pick` takes one minor release where only a major one is named."""
+    named = versions.series(_number_or(options, key, ("auto",), "12.9"))
+    return pick([each for each in catalog.cuda if each.startswith(f"{named}.")], key=versions.key, default=named)
 
 
 def _number_or(options: Json, key: str, words: tuple[str, ...], example: str) -> str:
@@ -113,11 +130,17 @@ def _environment(entry: object, defaults: Json, catalog: Catalog, open_file: Fil
     ambiguous = ["1.10", *(f"2.{minor}" for minor in range(10, newest[1] + 1, 10))]
     ranges = [versions.specifier(options.get("version"), f"The version {of}", ambiguous)]
     ranges += [requirements.version_range(each) for each in (*packages, *listed.constraints) if _is_tensorflow(each)]
+    ranges = list(dict.fromkeys(filter(None, ranges)))
+    if len(ranges) > 1 and not any(versions.matches(each, ",".join(ranges)) for each in catalog.tensorflow):
+        asked = listing(map(versions.spoken, ranges))
+        raise StackError(f"The version and the requirements {of} ask for TensorFlow {asked} at once. Drop one of them.")
     return Wish(
         name=name,
-        version=",".join(dict.fromkeys(filter(None, ranges))),
+        version=",".join(ranges),
         python=versions.python_specifier(options.get("python"), f"The python {of}"),
         accelerator=values.choice(options.get("accelerator"), f"The accelerator {of}", ("auto", "cuda", "rocm", "cpu")),
+        keras=values.choice(options.get("keras"), f"The keras {of}", ("auto", "2", "3")),
+        as_of=values.date(options["as_of"], f"as_of {of}") if "as_of" in options else "",
         packages=[each for each in packages if not _is_tensorflow(each)],
         constraints=[each for each in listed.constraints if not _is_tensorflow(each)],
         variables=conda_request.variables(values.mapping(options.get("variables"), f"The variables {of}")),
@@ -126,8 +149,9 @@ def _environment(entry: object, defaults: Json, catalog: Catalog, open_file: Fil
 
 
 def _is_tensorflow(requirement: str) -> bool:
-    if project_name(requirement) in TENSORFLOW_PROJECTS and "@" in requirement:
+    name = project_name(requirement)
+    if _OTHER_BUILDS.fullmatch(name) or (name in _TENSORFLOW_PROJECTS and "@" in requirement):
         raise StackError(
-            f"'{requirement}' names a TensorFlow wheel by URL, but the plan chooses that wheel. Give a version instead."
+            f"'{requirement}' would overwrite the TensorFlow that the plan chooses. Give a version instead."
         )
-    return project_name(requirement) in TENSORFLOW_PROJECTS
+    return name in _TENSORFLOW_PROJECTS

@@ -10,6 +10,10 @@ argument_specs:
       gpu_host_gpus:
         description: GPUs to plan for in place of the detected ones, each a PCI id, name or address.
         type: raw
+      gpu_host_exclude_gpus:
+        description: GPUs to leave out of the plan and hide from TensorFlow, each a PCI id, name or address.
+        type: raw
+        default: []
       gpu_host_accept_gpus:
         description: Go on although a card that was verified on this host is gone, and forget it.
         type: raw

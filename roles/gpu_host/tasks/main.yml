@@ -3,6 +3,7 @@
 - name: Check the settings
   gpulab.stack._check_settings:
     rung: "{{ tensorflow_verify | default(none) }}"
+  register: __gpu_host_settings
 
 - name: Detect the host
   ansible.builtin.import_tasks: detect.yml
@@ -10,19 +11,26 @@
 - name: Plan
   gpulab.stack.stack_plan:
     gpus: "{{ gpu_host_gpus }}"
+    exclude_gpus: "{{ gpu_host_exclude_gpus }}"
     accept_gpus: "{{ gpu_host_accept_gpus }}"
     catalog: "{{ gpu_host_catalog }}"
     nvidia_driver_branch: keep
-    environments: "{{ tensorflow_environments | default(none) }}"
-    defaults:
-      version: "{{ tensorflow_version | default(none) }}"
-      python: "{{ tensorflow_python | default(none) }}"
-      accelerator: "{{ tensorflow_accelerator | default(none) }}"
-      packages: "{{ tensorflow_packages | default(none) }}"
-      requirements_file: "{{ tensorflow_requirements_file | default(none) }}"
-      variables: "{{ tensorflow_variables | default(none) }}"
-      jupyter_kernel: "{{ tensorflow_jupyter_kernel | default(none) }}"
-      state: "{{ tensorflow_state | default(none) }}"
+    nvidia_driver_min_cuda: "{{ nvidia_driver_min_cuda | default(none) }}"
+    installs_rocm: false
+    # Before core 2.19, a template turns a lone number into text, which would hide an unquoted 2.10,
+    # and turns a structure that holds a date into text. One structure, passed through JSON, avoids both.
+    environments: "{{ tensorflow_environments | default(none) | to_json | from_json }}"
+    defaults: >-
+      {{ {'version': tensorflow_version | default(none),
+          'python': tensorflow_python | default(none),
+          'accelerator': tensorflow_accelerator | default(none),
+          'keras': tensorflow_keras | default(none),
+          'as_of': tensorflow_as_of | default(none),
+          'packages': tensorflow_packages | default(none),
+          'requirements_file': tensorflow_requirements_file | default(none),
+          'variables': tensorflow_variables | default(none),
+          'jupyter_kernel': tensorflow_jupyter_kernel | default(none),
+          'state': tensorflow_state | default(none)} | to_json | from_json }}
   register: gpu_host_result
 
 - name: Show the plan

@@ -2,6 +2,8 @@
 tensorflow_version: auto
 tensorflow_python: auto
 tensorflow_accelerator: auto
+tensorflow_keras: auto
+tensorflow_as_of:
 tensorflow_packages: []
 tensorflow_requirements_file:
 tensorflow_variables: {}

@@ -19,6 +19,13 @@ argument_specs:
         description: V(cuda), V(rocm), V(cpu), or V(auto), which takes the CPU only where there is no discrete GPU.
         type: raw
         default: auto
+      tensorflow_keras:
+        description: V(2) makes C(tf.keras) Keras 2 on every release, V(3) rules out those before Keras 3.
+        type: raw
+        default: auto
+      tensorflow_as_of:
+        description: A date such as V(2020-06-30). TensorFlow and the pip packages are chosen as they could be on that day.
+        type: raw
       tensorflow_packages:
         description: Your own pip requirements, resolved together with TensorFlow's.
         type: raw

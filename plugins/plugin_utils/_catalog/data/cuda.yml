@@ -1,9 +1,24 @@
 ---
 # `driver` came with the release; `minimum_driver` is the floor under minor-version compatibility.
-- version: "12.0"
-  driver: "525.60.13"
-  minimum_driver: "525.60.13"
+- version: "9.0"
+  driver: "384.81"
+  minimum_driver: "384.81"
   source: CUDA release notes, driver table; docs.nvidia.com/deploy/cuda-compatibility
+- {version: "9.1", like: "9.0", driver: "390.46", minimum_driver: "390.46"}
+- {version: "9.2", like: "9.0", driver: "396.26", minimum_driver: "396.26"}
+- {version: "10.0", like: "9.0", driver: "410.48", minimum_driver: "410.48"}
+- {version: "10.1", like: "9.0", driver: "418.39", minimum_driver: "418.39"}
+- {version: "10.2", like: "9.0", driver: "440.33", minimum_driver: "440.33"}
+- {version: "11.0", like: "9.0", driver: "450.51.05", minimum_driver: "450.51.05"}
+- {version: "11.1", like: "9.0", driver: "455.23", minimum_driver: "450.80.02"}
+- {version: "11.2", like: "11.1", driver: "460.27.03"}
+- {version: "11.3", like: "11.1", driver: "465.19.01"}
+- {version: "11.4", like: "11.1", driver: "470.42.01"}
+- {version: "11.5", like: "11.1", driver: "495.29.05"}
+- {version: "11.6", like: "11.1", driver: "510.39.01"}
+- {version: "11.7", like: "11.1", driver: "515.43.04"}
+- {version: "11.8", like: "11.1", driver: "520.61.05"}
+- {version: "12.0", like: "9.0", driver: "525.60.13", minimum_driver: "525.60.13"}
 - {version: "12.1", like: "12.0", driver: "530.30.02"}
 - {version: "12.2", like: "12.0", driver: "535.54.03"}
 - {version: "12.3", like: "12.0", driver: "545.23.06"}

@@ -1,5 +1,73 @@
 ---
 # What the published metadata does not say. A row applies where all of its conditions hold.
+- code: protobuf-4
+  tensorflow: "<2.10"
+  constraints: ["protobuf<3.21"]
+  message: newer protobuf breaks the import
+  source: "tensorflow/tensorflow#56266"
+- code: early-numpy-and-h5py
+  tensorflow: "<2.4"
+  constraints: ["numpy<1.20", "h5py<3"]
+  message: newer NumPy breaks recurrent layers, and newer h5py breaks reloading a model
+  source: "tensorflow/tensorflow#47691; the bounds that 1.15.5 declares"
+- code: early-gast
+  tensorflow: "<1.15"
+  constraints: ["gast==0.2.2"]
+  message: newer gast breaks AutoGraph
+  source: the pin that 1.15 declares
+- code: keras-ran-ahead
+  tensorflow: "==2.6.*"
+  constraints: ["keras<2.7", "tensorflow-estimator<2.7"]
+  message: Keras 2.7 registers the same metrics a second time
+  source: "tensorflow/tensorflow#52937"
+- code: numpy-aliases
+  tensorflow: ">=2.7,<2.9"
+  constraints: ["numpy<1.24"]
+  message: NumPy 1.24 removed type aliases that code of this age uses
+  source: NumPy 1.24 release notes
+- code: numpy-2
+  tensorflow: ">=2.9,<2.15"
+  constraints: ["numpy<2"]
+  message: NumPy 2 breaks the import
+  source: installed and tried with 2.10.1
+- code: cuda-before-ada
+  tensorflow: ">=2.4,<2.12"
+  capability: "==8.9"
+  grade: unproven
+  message: Ada can run its Ampere code, but NVIDIA supports Ada only from CUDA 11.8
+  source: docs.nvidia.com/datacenter/tesla/drivers, architecture matrix
+- code: cudnn-after-kepler
+  tensorflow: ">=2.12,<2.15"
+  capability: "<5"
+  grade: unproven
+  message: no support matrix was found that lists Kepler for its cuDNN
+  source: cuDNN support matrices
+- code: rocm-missing-comma
+  tensorflow: "==2.14.0"
+  rocm: "==6.0.*"
+  targets: [gfx1030, gfx1100]
+  grade: refused
+  message: a missing comma in its list of targets makes it ignore gfx1030 and gfx1100, and use the CPU
+  source: "ROCm/tensorflow-upstream#2410"
+- code: rocm-gfx803-nan
+  rocm: ">=3.7"
+  targets: [gfx803]
+  grade: refused
+  message: from ROCm 3.7 rocBLAS computes NaN on gfx803
+  source: "ROCm/legacy-rocm-build#1265"
+- code: rocm-gfx950
+  tensorflow: "<2.18"
+  targets: [gfx950]
+  grade: refused
+  message: gfx950 needs TensorFlow 2.18.1 or later
+  source: ROCm's compatibility matrix
+- code: rocm-radeon-needs-2.21
+  tensorflow: "<2.21"
+  rocm: ">=10.1"
+  targets: [gfx1100, gfx1101, gfx1102, gfx1103, gfx1200, gfx1201]
+  grade: refused
+  message: with this ROCm, AMD lists Radeon cards only for TensorFlow 2.21
+  source: AMD-Ecosystem/ai-ecosystem docs/frameworks/tensorflow
 - code: tensorrt-pin
   tensorflow: "==2.15.0"
   accelerator: cuda

@@ -1,51 +1,83 @@
 ---
-# TensorFlow releases. Fields are described in docs/catalog.md.
-- version: "2.15.0"
-  python: ["3.9", "3.10", "3.11"]
-  glibc: "2.17"
-  machines: [x86_64]
-  built_with: {cuda: "12.2", cudnn: "8.9"}
+# TensorFlow's minor releases. Each patch release in releases.tsv starts from the row of its minor release,
+# unless it has one of its own.
+# `ptx` is the oldest PTX in the wheel: before 2.3 the build added PTX for every capability.
+- version: "1.12"
+  packages: {cpu: tensorflow, cuda: tensorflow-gpu}
+  built_with: {cuda: "9.0", cudnn: "7"}
+  toolkit: cuda-9.0
+  machine_code: ["3.7"]
+  ptx: "3.7"
+  disk_mb: {cpu: 900}
+  source: the wheels' cuda_config.h, build_info.py and metadata; tensorflow/docs site/en/install/source.md
+- {version: "1.12.0", like: "1.12", machine_code: ["3.5", "3.7", "5.2", "6.0", "6.1", "7.0"], ptx: "3.5"}
+- version: "1.13"
+  like: "1.12"
+  python_glibc: {"3.7": "2.23"} # More than the wheels' tag promises: tensorflow/tensorflow#25593, #26826.
+  built_with: {cuda: "10.0", cudnn: "7.4"}
+  toolkit: cuda-10.0
+  machine_code: ["3.5", "3.7", "5.2", "6.0", "6.1", "7.0"]
+  ptx: "3.5"
+  disk_mb: {cpu: 1100, cuda: 3700}
+- {version: "1.14", like: "1.13"}
+- {version: "1.15", like: "1.13", python_glibc: {}}
+- {version: "2.0", like: "1.15"}
+- version: "2.1"
+  like: "2.0"
+  packages: {cpu: tensorflow-cpu, cuda: tensorflow}
+  built_with: {cuda: "10.1", cudnn: "7.6"}
+  toolkit: cuda-10.1
+  disk_mb: {cpu: 1400, cuda: 4300}
+- {version: "2.2", like: "2.1"}
+- {version: "2.3", like: "2.1", ptx: "7.0"}
+- version: "2.4"
+  like: "2.3"
+  built_with: {cuda: "11.0", cudnn: "8.0"}
+  toolkit: cuda-11.0
+  machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5", "8.0"]
+  ptx: "8.0"
+  disk_mb: {cpu: 1600, cuda: 6500}
+- {version: "2.5", like: "2.4", built_with: {cuda: "11.2", cudnn: "8.1"}, toolkit: cuda-11.2}
+- {version: "2.6", like: "2.5"}
+- {version: "2.7", like: "2.5"}
+- {version: "2.8", like: "2.5"}
+- {version: "2.9", like: "2.5"}
+- {version: "2.10", like: "2.5"}
+- {version: "2.11", like: "2.5"}
+- version: "2.12"
+  like: "2.11"
+  built_with: {cuda: "11.8", cudnn: "8.6"}
+  toolkit: cuda-11.8-cudnn-8.6
+  disk_mb: {cpu: 1900, cuda: 5300}
+- {version: "2.13", like: "2.12"}
+- {version: "2.14", like: "2.12", built_with: {cuda: "11.8", cudnn: "8.7", nccl: "2.16"}, toolkit: cuda-11.8}
+- version: "2.15"
+  like: "2.14"
+  built_with: {cuda: "12.2", cudnn: "8.9", nccl: "2.16"}
   toolkit: cuda-12.2
   machine_code: ["5.0", "6.0", "7.0", "7.5", "8.0"]
-  ptx: "8.0"
-  disk_mb: {cpu: 1900, cuda: 5000}
-  source: the wheels' metadata and build_info.py; tensorflow/docs site/en/install/source.md
-- {version: "2.15.0.post1", like: "2.15.0"}
-- {version: "2.15.1", like: "2.15.0"}
-- version: "2.16.1"
-  like: "2.15.0"
-  python: ["3.9", "3.10", "3.11", "3.12"]
-  machines: [x86_64, aarch64]
-  built_with: {cuda: "12.3", cudnn: "8.9"}
+- version: "2.16"
+  like: "2.15"
+  keras: "3"
+  built_with: {cuda: "12.3", cudnn: "8.9", nccl: "2.19"}
   toolkit: cuda-12.3
   machine_code: ["5.0", "6.0", "7.0", "8.0", "9.0"]
   ptx: "9.0"
-  disk_mb: {cpu: 1900, cuda: 5300}
-- {version: "2.16.2", like: "2.16.1"}
-- version: "2.17.0"
-  like: "2.16.1"
-  machine_code: ["6.0", "7.0", "8.0", "8.9", "9.0"]
-- {version: "2.17.1", like: "2.17.0"}
-- version: "2.18.0"
-  like: "2.17.0"
-  built_with: {cuda: "12.5", cudnn: "9.3"}
+- {version: "2.17", like: "2.16", machine_code: ["6.0", "7.0", "8.0", "8.9", "9.0"]}
+- version: "2.18"
+  like: "2.17"
+  built_with: {cuda: "12.5", cudnn: "9.3", nccl: "2.21"}
   toolkit: cuda-12.5
-  disk_mb: {cpu: 2000, cuda: 5400}
-- {version: "2.18.1", like: "2.18.0"}
-- {version: "2.19.0", like: "2.18.0"}
-- {version: "2.19.1", like: "2.18.0"}
-- version: "2.20.0"
-  like: "2.18.0"
-  python: ["3.9", "3.10", "3.11", "3.12", "3.13"]
+  disk_mb: {cpu: 2000, cuda: 5500}
+- {version: "2.19", like: "2.18", built_with: {cuda: "12.5", cudnn: "9.3", nccl: "2.23"}}
+- version: "2.20"
+  like: "2.18"
+  built_with: {cuda: "12.5", cudnn: "9.3", nccl: "2.25"}
   toolkit: cuda-12.9
   disk_mb: {cpu: 2300, cuda: 7000}
-- version: "2.21.0"
-  like: "2.20.0"
-  python: ["3.10", "3.11", "3.12", "3.13"]
-  glibc: "2.27"
-- version: "2.22.0"
-  like: "2.21.0"
-  python: ["3.10", "3.11", "3.12", "3.13", "3.14"]
-  built_with: {cuda: "12.5", cudnn: "9.10"}
+- {version: "2.21", like: "2.20", built_with: {cuda: "12.5", cudnn: "9.3", nccl: "2.27"}}
+- version: "2.22"
+  like: "2.20"
+  built_with: {cuda: "12.5", cudnn: "9.10", nccl: "2.30"}
   disk_mb: {cpu: 2400, cuda: 8200}
-  source: the wheels' metadata and contents
+  source: the wheels' cuda_config.h and metadata, which do not say whether the PTX is there

@@ -1,0 +1,102 @@
+"""What a choice installs: the environment's entry in the plan."""
+
+from __future__ import annotations
+
+from ...module_utils._envs.recipe import project_name
+from ...module_utils._store import Json
+from .._catalog import catalog
+from .._inputs import requirements, versions
+from . import cards
+from .candidate import Candidate
+from .choice import Choice
+
+_LARGEST_JIT_CACHE = str(4 * 2**30)
+_SAME_FILES = ("tensorflow", "tensorflow-cpu", "tensorflow-gpu")
+
+
+def environment(choice: Choice) -> Json:
+    candidate = choice.candidate
+    wish, release, cuda = candidate.wish, candidate.release, candidate.accelerator == "cuda"
+    toolkit = candidate.toolkit
+    wanted = [_tensorflow(candidate), *(toolkit.pip if cuda else [])]
+    if _needs_legacy_keras(candidate):
+        wanted.append(f"tf-keras=={versions.series(release.version)}.*")
+    # Packages that depend on TensorFlow under another name must get this release, not a second copy of its files.
+    twins = [name for name in _SAME_FILES if name != project_name(wanted[0])]
+    same_release = f"{versions.series(release.version)}.*" if candidate.rocm else release.version
+    bounds = [each for defect in candidate.defects for each in defect.constraints if each not in overruled(candidate)]
+    summary = {"accelerator": candidate.accelerator, "tensorflow": release.version, "python": choice.python}
+    hidden = cards.choose(candidate.machine, wish).names_of_hidden()
+    return {
+        "name": wish.name,
+        **summary,
+        "cuda": toolkit.cuda if cuda else None,
+        "cudnn": next((each.cudnn for each in candidate.defects if each.cudnn), toolkit.cudnn) if cuda else None,
+        "grade": candidate.grade,
+        "constraints": [*bounds, *wish.constraints, *(f"{name}=={same_release}" for name in twins)],
+        "requirements": [*wanted, *wish.packages],
+        "conda_packages": [_python_spec(choice), "libstdcxx", *(toolkit.conda if cuda else [])],
+        "variables": {**_variables(candidate), **wish.variables},
+        "jupyter_kernel": wish.jupyter_kernel,
+        "gpus": [{"name": card.name, "pci_id": card.pci_id, "address": card.address} for card in candidate.cards],
+        "hidden_gpus": hidden,
+        "disk_mb": release.disk_mb.get(candidate.accelerator),
+        "internal": {
+            "omit": twins,
+            "hidden_gpus": hidden,
+            "preload": catalog.preload(candidate.accelerator),
+            "preferences": [] if wish.as_of else catalog.tested_versions(release),
+            "wheels_first": not (wish.packages or wish.constraints or wish.as_of),
+            "as_of": wish.as_of,
+            # The date is about the user's science, not about what today's cards need.
+            "timeless": [
+                name for name in map(project_name, [*wanted, *bounds]) if wish.as_of and name.startswith("nvidia-")
+            ],
+            "labels": {
+                **summary,
+                "wishes": wish.pins(),
+                "libraries": [f"lib{name}" for name in toolkit.opens] if cuda else [],
+                "xla": toolkit.ptxas if cuda else True,
+            },
+        },
+    }
+
+
+def overruled(candidate: Candidate) -> list[str]:
+    """Our constraints that the user's own exact pins contradict. A paper's versions ran together once."""
+    own = (*candidate.wish.packages, *candidate.wish.constraints)
+    pins = {project_name(each): requirements.exact_version(each) for each in own}
+    return [
+        each
+        for defect in candidate.defects
+        for each in defect.constraints
+        if (pin := pins.get(project_name(each))) and not versions.matches(pin, requirements.version_range(each))
+    ]
+
+
+def _tensorflow(candidate: Candidate) -> str:
+    release = candidate.release
+    if candidate.rocm:
+        return release.packages["rocm"]
+    project = release.packages[candidate.accelerator] if candidate.machine.arch == "x86_64" else "tensorflow"
+    extra = f"[{candidate.toolkit.extra}]" if candidate.cards and candidate.toolkit.extra else ""
+    return f"{project}{extra}=={release.version}"
+
+
+def _needs_legacy_keras(candidate: Candidate) -> bool:
+    return candidate.wish.keras == "2" != candidate.release.keras
+
+
+def _variables(candidate: Candidate) -> dict[str, str]:
+    wanted = {
+        "CUDA_CACHE_MAXSIZE": _LARGEST_JIT_CACHE if candidate.cards_on_ptx else "",
+        "HSA_OVERRIDE_GFX_VERSION": max((route.override for route in candidate.routes), default=""),
+        "TF_USE_LEGACY_KERAS": "1" if _needs_legacy_keras(candidate) else "",
+    }
+    return {name: value for name, value in wanted.items() if value}
+
+
+def _python_spec(choice: Choice) -> str:
+    """A wish that names a patch release reaches conda too."""
+    patches = [part for part in choice.candidate.wish.python.split(",") if len(versions.key(part)) > 2]
+    return ",".join([f"python {choice.python}.*", *patches])

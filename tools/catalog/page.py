@@ -1,0 +1,83 @@
+"""docs/compatibility.md: the planner's answer for each GPU generation and release."""
+
+from __future__ import annotations
+
+import itertools
+
+from plugins.module_utils._store import Json
+from plugins.plugin_utils._catalog.catalog import Catalog
+from plugins.plugin_utils._inputs import versions
+from plugins.plugin_utils._plan import planner
+from plugins.plugin_utils._plan.candidate import GRADES
+from plugins.plugin_utils._plan.refusal import RefusalError
+from tools.bootstrap import CHECKOUT
+
+FILE = CHECKOUT / "docs" / "compatibility.md"
+_NVIDIA = ("GTX 680", "K40m", "K80", "GTX 750 Ti", "GTX 980", "P100", "GTX 1080", "V100", "T4", "A100", "RTX 3090")
+_NEWER_NVIDIA = ("RTX 4090", "H100", "B200", "RTX 5090")
+_AMD = ("RX 580", "RX Vega 56", "Radeon VII", "MI100", "MI210", "MI300X", "MI355X", "RX 5700", "RX 6800", "RX 6700 XT")
+_NEWER_AMD = ("RX 6600", "RX 6400", "RX 7900 XTX", "RX 7800 XT", "RX 7600", "RX 9060 XT", "RX 9070")
+_SYSTEMS = ("ubuntu 24.04", "ubuntu 22.04", "ubuntu 20.04", "ubuntu 18.04")
+_INTRODUCTION = """\
+# Compatibility
+
+The TensorFlow releases that the planner allows on each GPU generation, by [grade](planning.md), on x86_64. It rests on
+the [catalog](catalog.md)'s sources; [Support](support.md) says what has been run.
+`python3 tools/check.py catalog page` writes this page.
+"""
+
+
+def text() -> str:
+    catalog = Catalog.load()
+    minors = sorted({versions.series(each) for each in catalog.tensorflow}, key=versions.key)
+    lines = [_INTRODUCTION, "## NVIDIA", "", *_head("generation", "capability", "for example", *GRADES, "`auto` takes")]
+    for name in (*_NVIDIA, *_NEWER_NVIDIA):
+        capability = catalog.gpu_names.find(name).capability
+        generation = catalog.architecture(capability)
+        title = generation.name.partition(" (")[0] if generation else ""
+        lines.append(_row(title, capability, name, *_cells(name, minors, _SYSTEMS[:1])))
+    lines += [
+        "",
+        "## AMD",
+        "",
+        "On the Ubuntu release that suits each best. The roles do not install these builds yet.",
+    ]
+    lines += ["", *_head("target", "for example", *GRADES, "`auto` takes")]
+    for name in (*_AMD, *_NEWER_AMD):
+        lines.append(_row(catalog.gpu_names.find(name).capability, name, *_cells(name, minors, _SYSTEMS)))
+    return "\n".join([*lines, ""])
+
+
+def _cells(gpu: str, minors: list[str], systems: tuple[str, ...]) -> list[str]:
+    grades = {minor: (best := _best(gpu, minor, systems)) and best[0]["environments"][0]["grade"] for minor in minors}
+    runs = [(grade, list(run)) for grade, run in itertools.groupby(minors, key=grades.get)]
+    cells = [
+        ", ".join(" to ".join(dict.fromkeys((run[0], run[-1]))) for each, run in runs if each == grade)
+        for grade in GRADES
+    ]
+    best = _best(gpu, "auto", systems)
+    if best is None:
+        return [*cells, "nothing: refused"]
+    plan, system = best
+    under = f"ROCm {plan['rocm']['version']}, {system}" if plan["rocm"] else f"driver {plan['nvidia_driver']['branch']}"
+    return [*cells, f"{plan['environments'][0]['tensorflow']} ({under})"]
+
+
+def _best(gpu: str, version: str, systems: tuple[str, ...]) -> tuple[Json, str] | None:
+    found = []
+    for system in systems:
+        try:
+            found.append(
+                (planner.plan({"host": {"os": system, "gpus": [gpu]}, "environments": [{"version": version}]}), system)
+            )
+        except RefusalError:
+            continue
+    return min(found, key=lambda pair: GRADES.index(pair[0]["environments"][0]["grade"]), default=None)
+
+
+def _head(*titles: str) -> list[str]:
+    return [_row(*titles), "|---" * len(titles) + "|"]
+
+
+def _row(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
