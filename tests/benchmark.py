@@ -1,5 +1,6 @@
 """Each speed target beside its baseline, in one run: python3 tools/check.py benchmark"""
 
+import random
 import statistics
 import tempfile
 import time
@@ -7,9 +8,11 @@ import time
 from plugins.plugin_utils._catalog import catalog
 from plugins.plugin_utils._inputs import versions
 from plugins.plugin_utils._plan import planner
+from plugins.plugin_utils._plan.refusal import RefusalError
 from tests.lab import ansible
 from tests.lab.containers import Host
 from tests.lab.hardware import ASPEED_BMC, H100, NVSWITCH
+from tests.lab.requests import random_request
 from tools.bootstrap import CHECKOUT
 
 ROUNDS = 7
@@ -64,6 +67,22 @@ def planning():
     )
     row("one plan, catalog read included", f"{cold * 1000:.1f} ms", f"target 50 ms; reading alone {load * 1000:.1f} ms")
     row("one plan, catalog in memory", f"{warm * 1000:.1f} ms", "")
+    (by_name,) = medians(lambda: (forget_everything(), planner.plan({"host": {"gpus": ["K80", "GT 710"]}})))
+    row("one plan for old cards by name, catalog read", f"{by_name * 1000:.1f} ms", "target 50 ms")
+
+    fleet = [random_request(random.Random(seed)) for seed in range(1000)]
+    refused = []
+
+    def plan_fleet():
+        for each in fleet:
+            try:
+                planner.plan(each)
+            except RefusalError:
+                refused.append(each)
+
+    forget_everything()
+    took = seconds(plan_fleet)
+    row("1,000 differing hosts, one round", f"{took:.1f} s", f"target 20 s; {len(refused)} refused, with alternatives")
 
 
 def on_a_host(host):

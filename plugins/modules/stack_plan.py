@@ -28,6 +28,14 @@ options:
     description: GPUs to plan for in place of the host's. Each is a PCI id, a name, an address, or a mapping with these.
     type: list
     elements: raw
+  exclude_gpus:
+    description: GPUs to leave out and hide from TensorFlow. Each is a PCI id, a name or an address.
+    type: list
+    elements: str
+  installs_rocm:
+    description: Private to the collection.
+    type: bool
+    default: true
   accept_gpus:
     description: Plan on although a card that was verified on this host is gone.
     type: bool
@@ -56,6 +64,14 @@ options:
         type: str
         choices: [auto, cuda, rocm, cpu]
         default: auto
+      keras:
+        description: V(2) makes C(tf.keras) Keras 2 on every release, V(3) rules out those before Keras 3.
+        type: str
+        choices: [auto, "2", "3"]
+        default: auto
+      as_of:
+        description: A date such as V(2020-06-30). TensorFlow and the pip packages are chosen as on that day.
+        type: str
       packages:
         description: pip requirements, resolved together with TensorFlow's. A string is one requirement.
         type: list
@@ -87,12 +103,16 @@ options:
     type: str
     choices: [auto, open, proprietary]
     default: auto
+  nvidia_driver_min_cuda:
+    description: The CUDA level, such as V("12.8"), that the driver must offer to PyTorch, JAX and others.
+    type: str
+    default: auto
   cuda_toolkit_version:
     description: A system CUDA that the cards and the driver must also serve.
     type: str
     default: auto
   rocm_driver_version:
-    description: The catalog has no ROCm releases, so any value but V(auto) is refused.
+    description: A ROCm release such as V("6.4"), or V(auto) for the one with the best TensorFlow.
     type: str
     default: auto
 """
@@ -120,18 +140,18 @@ plan:
         - Null where none is needed.
       type: dict
     cuda_toolkit: {description: The C(version) that was asked for; else null., type: dict}
-    rocm: {description: Null., type: dict}
+    rocm: {description: Its C(version) and C(action); null where no environment uses it., type: dict}
     environments:
       description: The environments that should be present.
       type: list
       elements: dict
       contains:
         name: {description: As asked., type: str}
-        accelerator: {description: V(cuda) or V(cpu)., type: str}
+        accelerator: {description: "V(cuda), V(rocm) or V(cpu).", type: str}
         tensorflow: {description: The release., type: str, sample: 2.15.1}
         python: {description: The minor release., type: str, sample: "3.11"}
-        cuda: {description: The minor release inside the environment; null for the CPU., type: str}
-        cudnn: {description: The minor release inside the environment; null for the CPU., type: str}
+        cuda: {description: The minor release inside the environment; null without CUDA., type: str}
+        cudnn: {description: The minor release inside the environment; null without CUDA., type: str}
         grade: {description: "V(native), V(costly) or V(unproven).", type: str}
         constraints: {description: pip constraints that the published metadata lacks., type: list, elements: str}
         requirements: {description: What pip installs., type: list, elements: str}
@@ -139,7 +159,8 @@ plan:
         variables: {description: What the environment sets., type: dict}
         jupyter_kernel: {description: As asked., type: bool}
         gpus: {description: "Its cards, by C(name), C(pci_id) and C(address).", type: list, elements: dict}
-        disk_mb: {description: Its rough size with its caches., type: int}
+        hidden_gpus: {description: The PCI ids or addresses that it must not see., type: list, elements: str}
+        disk_mb: {description: Its rough size with its caches; null if unknown., type: int}
         internal: {description: Private., type: dict}
     absent: {description: The names of the environments to remove., type: list, elements: str}
     assumptions: {description: What a partial host left open., type: list, elements: str}

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from tests.lab import ansible
+from tools.bootstrap import CHECKOUT
 
 ENVS = "/opt/gpulab/envs"
 OFFLINE = dict.fromkeys(("https_proxy", "http_proxy", "HTTPS_PROXY", "HTTP_PROXY"), "http://127.0.0.1:9")
@@ -171,3 +172,34 @@ def test_the_role_reads_a_file_on_the_host_and_sets_up_shells(host):
     assert activated.startswith("0.10\nPython 3.10.")
     ansible.tasks(host, role, "-e", "conda_env_shell_init=false", become=True, vars=variables).succeeded()
     assert host.out("ls /etc/profile.d | grep -c gpulab; true") == "0"
+
+
+def test_a_dependency_without_a_wheel_does_not_mean_an_ancient_release(host):
+    apply(host, name="hydra", python="3.12", pip="hydra-core").succeeded()
+    assert host.python(f"{ENVS}/hydra/bin/python", "import hydra; print(hydra.__version__)") >= "1.3"
+
+
+def test_wheels_for_two_cuda_releases_are_refused_before_they_are_downloaded(host):
+    run = apply(host, name="two", python="3.12", pip=["nvidia-nccl-cu11", "nvidia-nccl-cu12"])
+    assert "Python packages" not in run.failed_with("need both nvidia-nccl-cu11 and nvidia-nccl-cu12").output
+
+
+@pytest.mark.parametrize(
+    "condarc",
+    [
+        "channel_alias: http://127.0.0.1:8099/open",
+        "custom_channels: {conda-forge: 'http://bob:hunter2@127.0.0.1:8099/closed'}",
+    ],
+)
+def test_the_hosts_own_mirror_is_used(host, stable, condarc):
+    host.write("/srv/mirror.py", (CHECKOUT / "tests/lab/conda_mirror.py").read_text())
+    host.write("/root/.condarc", condarc)
+    server = host.out(
+        "python3 /srv/mirror.py $(find /opt/gpulab/cache -name 'tzdata-*.conda') > /srv/log 2>&1 & echo $!"
+    )
+    try:
+        apply(host, name="mirrored", root=f"/opt/mirrored-{server}", packages=["tzdata"]).succeeded()
+    finally:
+        host.run(f"kill {server}; rm /root/.condarc")
+    assert '.conda HTTP/1.1" 200' in host.out("cat /srv/log")
+    assert host.out(f"grep -rl hunter2 /opt/mirrored-{server}/generations; true") == ""

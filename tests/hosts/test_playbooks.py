@@ -49,6 +49,30 @@ def test_looking_prints_the_plan_and_leaves_nothing(bare, oldest_core, command, 
     assert {path for path in set(bare.out(FILES).splitlines()) - before if "__pycache__" not in path} == set()
 
 
+@pytest.mark.parametrize("old", [False, True])
+def test_unquoted_numbers_and_dates_mean_the_same_on_each_core(bare, oldest_core, old):
+    def plan(settings):
+        (bare.folder / "settings.yml").write_text(settings)
+        return ansible.playbook(
+            "plan", bare, "-e", f"@{bare.folder}/settings.yml", controller=oldest_core if old else None
+        )
+
+    plan("tensorflow_version: 2.20").failed_with("could mean 2.2 or 2.20")
+    assert (
+        "TensorFlow 2.11.0, Python 3.10"
+        in plan("{tensorflow_python: 3.10, tensorflow_as_of: 2023-01-31}").succeeded().report
+    )
+    assert "TensorFlow 2.2.0" in plan("tensorflow_environments: [{name: a, as_of: 2020-06-30}]").succeeded().report
+
+
+def test_a_host_that_goes_away_is_still_reported(new_host):
+    host = new_host(13)
+    process = ansible.start("gpulab.stack.site", "-i", host.inventory)
+    next(line for line in process.stdout if "choosing conda packages" in line)
+    host.run("kill $(grep -l sshd /proc/[0-9]*/comm | cut -d/ -f3)", check=False)
+    assert "The connection was lost" in ansible.finish(process).failed_with().report
+
+
 def test_an_empty_selection_is_an_error(bare):
     ansible.playbook("plan", bare, gpu_host_targets="gpus").failed_with("'gpus' selects no host")
     ansible.finish(ansible.start("gpulab.stack.plan")).failed_with("selects no host")
@@ -108,9 +132,7 @@ def test_bad_input_is_reported_and_changes_nothing(host, change, message):
 
 
 def test_mistyped_settings(host):
-    assert "Did you mean 'tensorflow_version'?" in " ".join(
-        site(host, "-e", "tensorflow_verison=2.18").succeeded().output.split()
-    )
+    assert "Did you mean 'tensorflow_version'?" in site(host, "-e", "tensorflow_verison=2.18").succeeded().report
     site(host, "-e", "tensorflow_verify=libs").failed_with("tensorflow_verify cannot be 'libs'")
 
 

@@ -22,8 +22,7 @@ def shared_host(new_host):
 @pytest.fixture
 def host(shared_host):
     yield shared_host
-    shared_host.run("rm -rf /opt/gpulab/envs /opt/gpulab/generations /opt/gpulab/cache/uv")
-    shared_host.run("test $(du -sm /opt/gpulab | cut -f1) -lt 6000 || rm -r /opt/gpulab/cache")
+    shared_host.run("rm -rf /opt/gpulab")  # A CUDA environment is up to 8 GB.
 
 
 @pytest.mark.parametrize("version", NEWEST_PATCHES.values())

@@ -7,6 +7,7 @@ from plugins.module_utils._errors import StackError
 from plugins.plugin_utils._catalog import catalog, overrides
 from plugins.plugin_utils._inputs import versions
 from tests.unit.planning import environment, refusal
+from tools.catalog import build_info, page
 
 CATALOG = catalog.Catalog.load()
 
@@ -56,7 +57,16 @@ def test_ids(pci_id, capability, integrated):
         *[("Tesla V100-PCIE-16GB", "7.0"), ("1080ti", "6.1"), ("gtx 1060", "6.1"), ("RTX A6000", "8.6")],
         *[("A6000", "8.6"), ("RTX 6000 Ada", "8.9"), ("Quadro RTX 6000", "7.5"), ("RTX PRO 6000", "12.0")],
         *[("RTX 4090 Laptop GPU", "8.9"), ("L40S", "8.9"), ("k80", "3.7"), ("B200", "10.0"), ("TITAN RTX", "7.5")],
-        *[("RX 580", "gfx803"), ("AMD Radeon RX 7900 XTX", "gfx1100"), ("MI300X", "gfx942"), ("rx6700xt", "gfx1031")],
+        *[
+            ("RX 580", "gfx803"),
+            ("GT 710", "3.5"),
+            ("gt1030", "6.1"),
+            ("GTX 1650 Mobile", "7.5"),
+            ("RTX A2000 12GB", "8.6"),
+            ("AMD Radeon RX 7900 XTX", "gfx1100"),
+            ("MI300X", "gfx942"),
+            ("rx6700xt", "gfx1031"),
+        ],
     ],
 )
 def test_names_as_people_type_them(name, capability):
@@ -100,3 +110,34 @@ def test_users_override_single_fields():
 def test_bad_rows_name_the_cause(own, message):
     with pytest.raises(StackError, match=message):
         catalog.Catalog.load(own)
+
+
+def test_the_compatibility_page_is_current():
+    assert page.FILE.read_text() == page.text(), "Run: python3 tools/check.py catalog page"
+
+
+def test_a_withdrawn_release_is_passed_over():
+    assert (
+        environment(version="2.19", options={"catalog": {"tensorflow": [{"version": "2.19.1", "yanked": True}]}})[
+            "tensorflow"
+        ]
+        == "2.19.0"
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            'TF_CUDA_CAPABILITIES CudaVersion("3.5"), CudaVersion("7.0")\nTF_CUDA_VERSION "10.0"\nTF_CUDNN_VERSION "7"',
+            {"cuda": "10.0", "cudnn": "7", "machine_code": "3.5 7.0"},
+        ),
+        (
+            "['sm_60', 'sm_100', 'compute_120']\nTF_CUDNN_VERSION \"9\"\nnvidia-cudnn-cu12<10.0,>=9.3.0.75; extra",
+            {"cudnn": "9.3", "machine_code": "6.0 10.0 12.0", "ptx": "12.0"},
+        ),
+        ("TF_CUDA_COMPUTE_CAPABILITIES 60, 89\n", {"machine_code": "6.0 8.9"}),
+    ],
+)
+def test_reads_the_build_info_of_each_era(text, expected):
+    assert build_info.read(text) == expected

@@ -41,6 +41,7 @@ def test_no_usable_gpu_gives_the_cpu_and_says_so(gpus):
 @pytest.mark.parametrize(
     ("gpu", "tensorflow", "cudnn", "grade"),
     [
+        ("K80", "2.11.1", "8.1", "native"),
         ("GTX 980", "2.16.2", "8.9", "native"),
         ("GTX 1080 Ti", "2.20.0", "9.10", "native"),
         ("V100", "2.20.0", "9.10", "native"),
@@ -113,6 +114,10 @@ def test_an_image_builder_needs_no_driver():
     ("code", "gpus", "details"),
     [
         ("unknown-version", [], {"version": "2.99"}),
+        ("gpu-too-old", ["GTX 680"], {}),
+        ("gpu-too-old", ["GTX 750 Ti"], {"version": "2.3"}),
+        ("rocm-for-gpu", ["RX 5700"], {}),
+        ("rocm-for-os", ["RX 9070"], {"host": {"os": "arch"}}),
         ("unknown-version", [], {"version": "2.16.0"}),
         ("known-defect", ["A100"], {"version": "2.15.0"}),
         ("no-gpu", [], {"accelerator": "cuda"}),
@@ -217,6 +222,7 @@ def test_python_as_people_type_it(python, spec):
         ({"packages": ["--index-url=http://me:secret@host"]}, r"'--index-url=http://\*\*\*\*@host' is a pip option"),
         ({"options": {"environments": [{"name": "a"}, {"name": "A"}]}}, "Two environments are named 'a'"),
         ({"options": {"nvidia_driver": "580"}}, "Did you mean 'nvidia_driver_"),
+        ({"host": {"disk": {"free_mb": "10G"}}}, "must be a whole number"),
         ({"host": {"gpu": []}}, "Did you mean 'gpus'"),
     ],
 )

@@ -58,3 +58,113 @@ def test_arm_wheels_have_no_cuda():
 @pytest.mark.parametrize("version", ["2.16", "2.17"])
 def test_keras_is_held_where_it_breaks_saving(version):
     assert "keras<3.11" in environment(version=version)["constraints"]
+
+
+def test_2_3_gets_its_own_cuda_on_pascal():
+    chosen = environment("GTX 1060", version="2.3")
+    assert (chosen["tensorflow"], chosen["cuda"], chosen["cudnn"], chosen["grade"]) == (
+        "2.3.4",
+        "10.1",
+        "7.6",
+        "native",
+    )
+    assert {"cudatoolkit 10.1.*", "cudnn 7.6.*"} <= set(chosen["conda_packages"])
+
+
+@pytest.mark.parametrize(("gpu", "version"), [("RTX 3090", "2.3"), ("RTX 3080", "1.14"), ("A100", "1.14")])
+def test_cuda_10_is_refused_on_ampere(gpu, version):
+    refused = refusal(gpu, version=version)
+    assert (refused.code, offered(refused)[0]) == ("cuda-for-gpu", "2.4")
+    assert "needs a CUDA from 11.0" in refused.message
+
+
+@pytest.mark.parametrize("version", ["1.13", "1.14"])
+def test_a_wheel_that_needs_more_glibc_than_its_tag_says(version):
+    assert environment(version=version, host={"os": "centos 7"})["python"] == "3.6"
+    assert (
+        "glibc 2.23 on Python 3.7, and this host has 2.17"
+        in refusal(version=version, python="3.7", host={"os": "centos 7"}).message
+    )
+
+
+@pytest.mark.parametrize(
+    ("version", "release", "constraint"),
+    [
+        ("2.7", "2.7.4", "protobuf<3.21"),
+        ("2.6.0", "2.6.0", "keras<2.7"),
+        ("2.10", "2.10.1", "numpy<2"),
+        ("1.14", "1.14.0", "h5py<3"),
+    ],
+)
+def test_open_bounds_are_capped(version, release, constraint):
+    chosen = environment(version=version)
+    assert (chosen["tensorflow"], constraint in chosen["constraints"]) == (release, True)
+
+
+def test_2_14_does_not_use_its_broken_extra():
+    wanted = environment("T4", version="2.14")["requirements"]
+    assert (wanted[0], "nvidia-cudnn-cu11==8.7.0.84" in wanted) == ("tensorflow==2.14.1", True)
+
+
+def test_without_a_toolkit_the_gpu_is_refused_and_the_rest_offered():
+    refused = refusal("GTX 1080", version="1.12")
+    assert list(zip(offered(refused), offered(refused, "accelerator"), strict=True)) == [
+        ("1.13", "auto"),
+        ("1.12", "cpu"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("gpus", "flavor"),
+    [(["10de:1d01"], "proprietary"), (["10de:2b85"], "open"), (["GT 1030", "RTX 3090"], "proprietary")],
+)
+def test_the_module_flavour_suits_every_card(gpus, flavor):
+    assert plan(*gpus)["nvidia_driver"]["flavor"] == flavor
+
+
+def test_gfx803_is_refused_by_name_and_gets_no_override():
+    refused = refusal("1002:67df")
+    assert "gfx803" in refused.message
+    assert offered(refused, "accelerator") == ["cpu"]
+    assert "NaN" in refusal("1002:67df", host={"os": "ubuntu 20.04"}, options={"rocm_driver_version": "3.7"}).message
+
+
+def test_gfx803_gets_the_last_release_that_served_it_where_the_host_allows():
+    planned = plan("1002:67df", host={"os": "ubuntu 20.04", "kernel": "5.4.0-42-generic"})
+    assert (planned["rocm"]["version"], planned["environments"][0]["requirements"]) == (
+        "3.5.1",
+        ["tensorflow-rocm==2.2.0"],
+    )
+    assert warning_codes(planned) == ["pcie-atomics"]
+    assert "kernel" in refusal("1002:67df", host={"os": "ubuntu 20.04", "kernel": "5.15.0"}).message
+
+
+def test_a_slot_without_atomics_is_named():
+    assert refusal({"pci_id": "1002:67ef", "pcie_atomics": False}, host={"os": "ubuntu 18.04"}).code == "pcie-atomics"
+
+
+@pytest.mark.parametrize("gpu", ["1002:744c", "1002:73bf", "1002:73df"])
+def test_the_build_with_the_missing_comma_is_never_taken(gpu):
+    planned = plan(gpu, version="2.14")
+    assert (planned["rocm"]["version"], planned["environments"][0]["requirements"]) == (
+        "6.1",
+        ["tensorflow-rocm==2.14.0"],
+    )
+    refused = refusal(gpu, version="2.14", options={"rocm_driver_version": "6.0"})
+    assert "6.1" in [each["rocm_driver_version"] for each in refused.alternatives]
+
+
+def test_an_override_is_vetted_scoped_and_called_unsupported():
+    planned = plan("1002:73df")
+    assert (planned["environments"][0]["variables"], planned["environments"][0]["grade"]) == (
+        {"HSA_OVERRIDE_GFX_VERSION": "10.3.0"},
+        "costly",
+    )
+    assert "AMD does not support that" in planned["warnings"][0]["message"]
+    assert environment("1002:744c")["variables"] == {}
+    assert refusal("1002:73df", "1002:744c").code == "one-override"
+
+
+def test_an_integrated_gpu_is_hidden_by_a_stable_name():
+    chosen = environment("1002:73ff", "1002:15d8")
+    assert ([gpu["pci_id"] for gpu in chosen["gpus"]], chosen["hidden_gpus"]) == (["1002:73ff"], ["1002:15d8"])

@@ -3,11 +3,10 @@ import random
 
 import pytest
 
-from plugins.plugin_utils._catalog.catalog import Catalog
 from plugins.plugin_utils._inputs import versions
-from plugins.plugin_utils._plan import planner
+from plugins.plugin_utils._plan import machine, planner, rules, search, wishes
 from plugins.plugin_utils._plan.refusal import RefusalError
-from tests.lab.requests import random_request
+from tests.lab.requests import CATALOG, random_request
 
 SEEDS = range(300)
 
@@ -48,11 +47,14 @@ def test_the_order_of_gpus_never_matters(outcomes):
 
 def test_every_plan_fits_its_host_and_its_wishes(outcomes):
     """Checked from the catalog's rows, without the rules' code."""
-    catalog = Catalog.load()
+    catalog = CATALOG
     for request, plan in (pair for pair in outcomes if isinstance(pair[1], dict)):
         json.dumps(plan)
         host = request["host"]
         for wish, chosen in zip(request["environments"], plan["environments"], strict=True):
+            if chosen["accelerator"] == "rocm":
+                assert_rocm_fits(catalog, host, plan["rocm"]["version"], chosen)
+                continue
             release = catalog.tensorflow[chosen["tensorflow"]]
             assert wish["version"] in ("auto", versions.series(release.version))
             assert wish["python"] in ("auto", chosen["python"])
@@ -70,3 +72,46 @@ def test_every_plan_fits_its_host_and_its_wishes(outcomes):
                 assert versions.matches(driver["branch"], need.drivers)
                 assert driver["flavor"] in need.flavors
                 assert int(driver["branch"]) >= versions.key(catalog.cuda[chosen["cuda"]].minimum_driver)[0]
+
+
+def assert_rocm_fits(catalog, host, version, chosen):
+    rocm = catalog.rocm[version]
+    assert host["os"] in rocm.systems
+    assert chosen["python"] in rocm.wheels[chosen["requirements"][0].partition("==")[2]]
+    override = chosen["variables"].get("HSA_OVERRIDE_GFX_VERSION")
+    for gpu in chosen["gpus"]:
+        real = catalog.gpus[gpu["pci_id"]].capability
+        target = f"gfx{override.replace('.', '')}" if override else real
+        assert target[:-1] == real[:-1] or target[:5] == real[:5] == "gfx11"
+        assert target in rocm.accepts
+        assert target in rocm.targets or chosen["grade"] == "unproven"
+
+
+def test_no_rule_objects_to_a_choice(outcomes):
+    for request, _ in (pair for pair in outcomes if isinstance(pair[1], dict)):
+        host = machine.parse(request["host"], None, CATALOG)
+        solution = search.solve(host, wishes.parse(request, CATALOG, None), CATALOG)
+        for candidate in (choice.candidate for choice in solution.choices):
+            assert (candidate.driver, candidate.rocm) == {
+                "cuda": (solution.driver, None),
+                "rocm": (None, solution.rocm),
+                "cpu": (None, None),
+            }[candidate.accelerator]
+            assert [rule(candidate) for rule in rules.RULES] == [None] * len(rules.RULES)
+
+
+def test_a_newer_driver_that_serves_the_same_cards_never_removes_an_option():
+    rng = random.Random(0)
+    cards = sorted(pci_id for pci_id, gpu in CATALOG.gpus.items() if gpu.vendor == "nvidia")
+    minors = sorted({versions.series(each) for each in CATALOG.tensorflow})
+    steps_up = 0
+    for _ in range(150):
+        gpu, wish, worked = rng.choice(cards), {"version": rng.choice(minors)}, False
+        need = CATALOG.architecture(CATALOG.gpus[gpu].capability)
+        for branch in (each for each in range(380, 630, 10) if versions.matches(str(each), need.drivers)):
+            host = {"gpus": [gpu], "nvidia_driver": f"{branch}.{rng.randrange(200)}"}
+            works = isinstance(outcome({"host": host, "environments": [wish], "nvidia_driver_branch": "keep"}), dict)
+            assert works >= worked
+            steps_up += worked
+            worked = works
+    assert steps_up > 300

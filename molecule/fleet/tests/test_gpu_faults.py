@@ -58,7 +58,7 @@ def test_a_vanished_card_fails_until_it_is_accepted(host):
     site(host).succeeded()
     host.fit(lambda hardware: hardware.plug("0000:03:00.0", ASPEED_BMC))
     site(host).failed_with("Tesla V100-PCIE-16GB at 0000:af:00.0 worked on this host before and is gone")
-    ansible.playbook("verify", host, "--become").failed_with(
+    ansible.playbook("verify", host, "--become", tensorflow_verify="libraries").failed_with(
         "devices rung. Tesla V100-PCIE-16GB at 0000:af:00.0 is not on this host"
     )
 

@@ -72,7 +72,7 @@ class Build:
     def _install_conda_and_choose_wheels(self, progress: Json) -> list[Json]:
         target = self._generation(progress)
         target.prefix.rmdir()
-        conda.install(self._layout, progress["conda"], target.prefix, self._workspace)
+        conda.install(self._layout, self._recipe, progress["conda"], target.prefix, self._workspace)
         if not self._recipe.pip:
             return []
         packages = wheels.Wheels(target, self._recipe, self._workspace).resolve(self._preferences())

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from .._errors import StackError
 from .._process import Completed, run
-from .._store import Json
+from .._store import Json, write_text
 from .._text import redact, tail
 from . import indexes, tools
 from .layout import Layout
 from .recipe import Recipe
 
 LOCKED_FIELDS = ("name", "version", "build", "subdir", "sha256", "size")
+_MASK = "*****"  # What micromamba prints in place of a password or token.
 _NETWORK_WORDS = ("download error", "not loaded", "failed to load subdir", "unable to retrieve", "transfer finalized")
 # An activated environment in the caller's shell must not become the target.
 _ACTIVATION = (
@@ -29,29 +30,50 @@ _ACTIVATION = (
 
 def solve(layout: Layout, recipe: Recipe, prefix: Path) -> list[Json]:
     """The packages to install, with their URLs."""
-    condarc = _json(_micromamba(layout, "config", "list", "--json"))
-    channels = [indexes.channel_location(channel, condarc) for channel in recipe.channels]
+    _follow_channel_alias(layout)
     done = _micromamba(
-        layout,
-        *("create", "--dry-run", "--json", "--prefix", str(prefix), "--override-channels", "--strict-channel-priority"),
-        *(f"--channel={channel}" for channel in channels),
-        *recipe.packages,
+        layout, "create", "--dry-run", "--json", "--prefix", str(prefix), *_channels(recipe), *recipe.packages
     )
     answer = _json(done)
     if not done.ok:
-        raise StackError(_explain(answer, done, channels))
+        raise StackError(_explain(answer, done, recipe.channels))
     return [
         {key: each.get(key) for key in (*LOCKED_FIELDS, "url")} for each in answer.get("actions", {}).get("LINK", [])
     ]
 
 
-def install(layout: Layout, packages: list[Json], prefix: Path, workspace: Path) -> None:
-    explicit = workspace / "explicit.txt"
-    lines = [each["url"] + (f"#sha256:{each['sha256']}" if each["sha256"] else "") for each in packages]
-    explicit.write_text("\n".join(["@EXPLICIT", *lines, ""]), encoding="utf-8")
-    done = _micromamba(layout, "create", "--yes", "--quiet", "--prefix", str(prefix), "--file", str(explicit))
+def install(layout: Layout, recipe: Recipe, packages: list[Json], prefix: Path, workspace: Path) -> None:
+    if any(_MASK in each["url"] for each in packages):  # Only micromamba has the password, so it looks them up again.
+        wanted = ["--no-deps", *_channels(recipe), *("{name}={version}={build}".format(**each) for each in packages)]
+    else:
+        lines = [each["url"] + (f"#sha256:{each['sha256']}" if each["sha256"] else "") for each in packages]
+        (workspace / "explicit.txt").write_text("\n".join(["@EXPLICIT", *lines, ""]), encoding="utf-8")
+        wanted = ["--file", str(workspace / "explicit.txt")]
+    done = _micromamba(layout, "create", "--yes", "--quiet", "--prefix", str(prefix), *wanted)
     if not done.ok:
         raise StackError(f"Installing the conda packages failed: micromamba {done.ending}.\n{done.output}")
+
+
+def _channels(recipe: Recipe) -> list[str]:
+    return ["--override-channels", "--strict-channel-priority", *(f"--channel={each}" for each in recipe.channels)]
+
+
+def _follow_channel_alias(layout: Layout) -> None:
+    """Unlike conda, micromamba 2 goes past `channel_alias` for conda-forge unless that has its own setting."""
+    own = layout.cache / "conda" / ".mambarc"
+    own.unlink(missing_ok=True)
+    condarc = _json(_micromamba(layout, "config", "list", "--json"))
+    alias = condarc.get("channel_alias")
+    if not alias or any("conda-forge" in condarc.get(key, {}) for key in ("custom_channels", "mirrored_channels")):
+        return
+    if _MASK in alias:
+        raise StackError(
+            "micromamba cannot use a channel_alias with a password for conda-forge. "
+            "In this host's .condarc, give the same URL as custom_channels: {conda-forge: URL}."
+        )
+    write_text(
+        own, json.dumps({"mirrored_channels": {"conda-forge": [indexes.channel_location("conda-forge", condarc)]}})
+    )
 
 
 def _micromamba(layout: Layout, *arguments: str) -> Completed:

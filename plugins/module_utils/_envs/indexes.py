@@ -23,7 +23,7 @@ _PIP_TO_UV = (
 
 
 def channel_location(channel: str, condarc: Json) -> str:
-    """Where conda would look for a channel. micromamba 2 ignores `channel_alias` for conda-forge."""
+    """Where conda would look for a channel."""
     if "://" in channel or channel.startswith("/"):
         return channel
     mirrors = (condarc.get("mirrored_channels") or {}).get(channel)

@@ -260,7 +260,8 @@ def main() -> None:
         say(error=str(error))
     except Exception as error:  # noqa: BLE001 - whatever TensorFlow raises is the finding
         traceback.print_exc()
-        say(error=f"{type(error).__name__}: {' '.join(str(error).split())[:600]}")
+        nested = re.findall(r"^\w+Error: .*", str(error), re.MULTILINE)  # A failed import quotes a whole traceback.
+        say(error=nested[-1] if nested else f"{type(error).__name__}: {' '.join(str(error).split())[:600]}")
 
 
 if __name__ == "__main__":
