@@ -6,7 +6,7 @@ import contextlib
 import os
 import tempfile
 from pathlib import Path
-from typing import Iterator
+from typing import Iterable, Iterator
 
 from ._errors import StackError
 from ._process import Account, run
@@ -35,3 +35,13 @@ def home_of(account: Account, python: Path) -> Iterator[Path]:
 def clean_environment(account: Account, home: Path) -> dict[str, str]:
     """Little more than cron gives a job."""
     return {"HOME": str(home), "TMPDIR": str(home), "USER": account.name, "PATH": SYSTEM_PATH, "LANG": "C.UTF-8"}
+
+
+def write_lines(path: Path, lines: Iterable[str], owner: Account | None = None) -> str:
+    """Never through a link that the owner of the folder left there."""
+    path.unlink(missing_ok=True)
+    with path.open("x", encoding="utf-8") as file:
+        file.writelines(f"{line}\n" for line in lines)
+        if owner:
+            os.fchown(file.fileno(), owner.uid, -1)
+    return str(path)

@@ -25,6 +25,12 @@ def host(shared_host):
     shared_host.run("rm -rf /opt/gpulab")  # A CUDA environment is up to 8 GB.
 
 
+def assert_the_plan_asks_for_enough_disk(host, version, accelerator):
+    used = int(host.out("du -sm /opt/gpulab").split()[0])
+    print(f"{version} {accelerator}: {used} MB")
+    assert used <= Catalog.load().tensorflow[version].disk_mb[accelerator]
+
+
 @pytest.mark.parametrize("version", NEWEST_PATCHES.values())
 def test_cpu_trains_saves_and_reloads(host, version):
     run = ansible.playbook(
@@ -32,6 +38,7 @@ def test_cpu_trains_saves_and_reloads(host, version):
     ).succeeded()
     assert f"TensorFlow {version}," in run.report
     assert "verified as nobody: trained, saved and reloaded a Keras model on the CPU" in run.report
+    assert_the_plan_asks_for_enough_disk(host, version, "cpu")
 
 
 @pytest.mark.parametrize("version", RELEASES)
@@ -46,3 +53,4 @@ def test_cuda_loads_every_library(host, version):
     rung = "listing" if lists else "libraries"
     ansible.playbook("site", host, "--become", tensorflow_version=version, tensorflow_verify=rung).succeeded()
     checks.assert_cuda_works_without_activation(host, "tensorflow", version, gpus=1 if lists else None)
+    assert_the_plan_asks_for_enough_disk(host, version, "cuda")

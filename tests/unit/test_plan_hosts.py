@@ -137,3 +137,9 @@ def test_a_login_node_does_not_replace_a_shared_gpu_build():
     host = {"environments": [{"name": "tensorflow", "current": True, "labels": {"accelerator": "cuda"}}]}
     assert refusal(host=host).code == "gpu-vanished"
     assert environment(host=host, accelerator="cpu")["accelerator"] == "cpu"
+
+
+@pytest.mark.parametrize("declared", ["RTX 3090", ["10de:2204", "10de:2204"], []])
+def test_naming_a_model_takes_all_of_its_cards(declared):
+    chosen = environment(*cards("10de:2204", "10de:2204"), options={"gpus": declared})
+    assert (len(chosen["gpus"]), chosen["hidden_gpus"]) == (2, [])

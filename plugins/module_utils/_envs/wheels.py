@@ -1,19 +1,18 @@
-"""Python packages, through uv. Code from a source package never runs as root."""
+"""Python packages, through uv."""
 
 from __future__ import annotations
 
 import os
 import re
-import shutil
-import ssl
 from pathlib import Path
-from typing import Iterable, Sequence
+from typing import Sequence
 
-from .. import _sandbox
 from .._errors import StackError
 from .._process import Account, Completed, run
+from .._sandbox import write_lines
 from .._store import Json
 from . import indexes, pylock, tools
+from .builder import builder_for
 from .generation import Generation
 from .recipe import Recipe, project_name
 
@@ -24,7 +23,6 @@ _NEEDS_BUILD = re.compile(
     r"no usable wheels|building (from source|source distributions)[^\n]* disabled|--no-build", re.IGNORECASE
 )
 _NETWORK = re.compile(r"Failed to fetch|Failed to download|Request failed|could not be queried")
-_NETWORK_SETTINGS = re.compile(r"(UV|PIP)_\w+|\w+_PROXY|SSL_CERT_\w+|\w+_CA_BUNDLE", re.IGNORECASE)
 _OLDEST_PYTHON_THAT_UV_COMPILES = (3, 7)
 _OTHER_PYTHONS = ("PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "CONDA_PREFIX")
 
@@ -52,14 +50,17 @@ class Wheels:
             done = self._compile(self._workspace, preferences, self._env, None)
             if done.ok or not _NEEDS_BUILD.search(done.stderr):
                 return _resolved(done, self._workspace)
-        builder = Account.unprivileged()  # Reading a source package's dependencies can run its code.
-        with _sandbox.home_of(builder, self._generation.python) as home:
-            return _resolved(self._compile(home, preferences, self._builder_environment(builder, home), builder), home)
+        # Reading a source package's dependencies can run its code.
+        with builder_for(self._generation.python, self._env) as builder:
+            return _resolved(self._compile(builder.home, preferences, builder.env, builder.account), builder.home)
 
     def install(self, packages: list[Json]) -> None:
         lines = [_pinned(each) for each in packages if not each["source"]]
-        lines += self._build([each for each in packages if each["source"]])
-        locked = _write(self._workspace / "locked.txt", lines)
+        sources = {each["name"]: _pinned(each) for each in packages if each["source"]}
+        if sources:
+            with builder_for(self._generation.python, self._env) as builder:
+                lines += builder.wheels(sources, self._workspace)
+        locked = write_lines(self._workspace / "locked.txt", lines)
         # Users cannot write bytecode into root's environment, and without it an import takes twice as long.
         by_uv = self._generation.python_version >= _OLDEST_PYTHON_THAT_UV_COMPILES
         done = self._uv("install", "--no-deps", "--no-build", *["--compile-bytecode"] * by_uv, "--requirements", locked)
@@ -79,12 +80,12 @@ class Wheels:
         installed = [
             f"{name}=={version}" for name, version in self._from_conda.items() if re.fullmatch(r"[\d.]+", version)
         ]
-        output = _write(folder / "pylock.toml", [pylock.of_preferences([*preferences, *installed])], builder)
+        output = write_lines(folder / "pylock.toml", [pylock.of_preferences([*preferences, *installed])], builder)
         return self._uv(
             "compile",
-            _write(folder / "requirements.in", self._recipe.pip, builder),
-            *("--constraints", _write(folder / "constraints.txt", self._recipe.constraints, builder)),
-            *("--excludes", _write(folder / "excludes.txt", sorted(self._left_to_conda()), builder)),
+            write_lines(folder / "requirements.in", self._recipe.pip, builder),
+            *("--constraints", write_lines(folder / "constraints.txt", self._recipe.constraints, builder)),
+            *("--excludes", write_lines(folder / "excludes.txt", sorted(self._left_to_conda()), builder)),
             *(f"--no-emit-package={name}" for name in self._recipe.omit),
             *([f"--exclude-newer={self._recipe.as_of}T23:59:59Z"] if self._recipe.as_of else []),
             *(f"--exclude-newer-package={name}=false" for name in self._recipe.timeless),
@@ -94,48 +95,6 @@ class Wheels:
             account=builder,
             cwd=folder,
         )
-
-    def _build(self, packages: list[Json]) -> list[str]:
-        """Turn source packages into wheels, and return their paths."""
-        if not packages:
-            return []
-        builder = Account.unprivileged()
-        python = self._generation.python
-        with _sandbox.home_of(builder, python) as home:
-            env = self._builder_environment(builder, home)
-            for each in packages:
-                wanted = _write(home / f"{each['name']}.txt", [_pinned(each)], builder)
-                command = [
-                    str(python),
-                    "-m",
-                    "pip",
-                    "wheel",
-                    "--no-deps",
-                    "--wheel-dir",
-                    "wheels",
-                    "--requirement",
-                    wanted,
-                ]
-                done = run(command, timeout=tools.TIMEOUT_SECONDS, env=env, cwd=home, account=builder)
-                if not done.ok:
-                    raise StackError(
-                        f"{each['name']} has no wheel, and building it as '{builder.name}' failed. Choose a version "
-                        f"with a wheel, take it from conda, or install what its build needs.\n{done.output}"
-                    )
-            built = [wheel for wheel in home.glob("wheels/*.whl") if not wheel.is_symlink()]
-            return [str(shutil.copyfile(wheel, self._workspace / wheel.name)) for wheel in built]
-
-    def _builder_environment(self, builder: Account, home: Path) -> dict[str, str]:
-        for name, copy in ((".netrc", ".netrc"), (".config/uv/uv.toml", "uv.toml")):  # How to reach the index.
-            if (Path.home() / name).is_file():
-                _write(home / copy, [(Path.home() / name).read_text(encoding="utf-8")], builder)
-        env = {name: value for name, value in self._env.items() if _NETWORK_SETTINGS.fullmatch(name)}
-        env.update({f"PIP_{name[3:]}": env[name] for name in ("UV_INDEX_URL", "UV_EXTRA_INDEX_URL") if name in env})
-        certificates = env.get("SSL_CERT_FILE") or ssl.get_default_verify_paths().cafile
-        if certificates:  # conda's pip trusts only the bundle that it came with.
-            env.setdefault("PIP_CERT", certificates)
-        env.update(_sandbox.clean_environment(builder, home), UV_CACHE_DIR=str(home / "uv"), NO_COLOR="1")
-        return {**env, "PATH": f"{self._generation.python.parent}:{env['PATH']}"}
 
     def _check_against_conda(self, from_pip: set[str]) -> None:
         """The resolver was told to leave conda's packages alone, so it has not checked their versions."""
@@ -147,11 +106,8 @@ class Wheels:
             if match.group(1) in from_pip and project_name(match.group(2)) in left
         ]
         if clashes:
-            raise StackError(
-                "\n".join(
-                    ["The pip requirements conflict with the conda packages. Pin a conda version that fits.", *clashes]
-                )
-            )
+            advice = "The pip requirements conflict with the conda packages. Pin a conda version that fits."
+            raise StackError("\n".join([advice, *clashes]))
 
     def _uv(
         self,
@@ -165,15 +121,6 @@ class Wheels:
         return run(
             command, timeout=tools.TIMEOUT_SECONDS, env=env or self._env, cwd=cwd or self._workspace, account=account
         )
-
-
-def _write(path: Path, lines: Iterable[str], owner: Account | None = None) -> str:
-    path.unlink(missing_ok=True)
-    with path.open("x", encoding="utf-8") as file:  # Never through a link that the builder left.
-        file.writelines(f"{line}\n" for line in lines)
-        if owner:
-            os.fchown(file.fileno(), owner.uid, -1)
-    return str(path)
 
 
 def _resolved(done: Completed, folder: Path) -> list[Json]:

@@ -179,10 +179,8 @@ class Ladder:
             )
 
     def _run(self, probe: ModuleType, home: Path, env: dict[str, str], timeout: int, *arguments: str) -> Completed:
-        script = home / f"{probe.__name__.rpartition('.')[2]}.py"
-        with script.open("x", encoding="utf-8") as file:
-            file.write(inspect.getsource(probe))
-            os.fchmod(file.fileno(), 0o644)
+        name = probe.__name__.rpartition(".")[2]
+        script = _sandbox.write_lines(home / f"{name}.py", [inspect.getsource(probe)], self._account)
         return run(
             [self._generation.python, script, *arguments], timeout=timeout, env=env, cwd=home, account=self._account
         )

@@ -10,7 +10,8 @@ from ...module_utils._store import Json
 from .._catalog.catalog import Catalog
 from .._inputs import versions
 from . import search
-from .machine import Gpu, Machine
+from .gpus import Gpu
+from .machine import Machine
 from .refusal import RefusalError
 from .search import Solution
 from .wishes import Wish, Wishes

@@ -9,7 +9,8 @@ from .._catalog import rows
 from .._catalog.catalog import Catalog
 from .._inputs import versions
 from .drivers import Driver
-from .machine import Gpu, Machine
+from .gpus import Gpu
+from .machine import Machine
 from .wishes import Wish
 
 GRADES = ("native", "costly", "unproven")

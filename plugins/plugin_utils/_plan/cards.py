@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ...module_utils._text import listing
-from .machine import Gpu, Machine
+from .gpus import Gpu
+from .machine import Machine
 from .refusal import RefusalError
 from .wishes import Wish
 

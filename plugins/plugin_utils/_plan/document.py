@@ -10,7 +10,7 @@ from .._inputs import versions
 from . import cards, drivers, recipes
 from .candidate import Candidate
 from .choice import Choice
-from .machine import Gpu
+from .gpus import Gpu
 from .search import Solution
 from .wishes import Wishes
 

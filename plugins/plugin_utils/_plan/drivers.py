@@ -8,7 +8,8 @@ from ...module_utils._text import listing
 from .._catalog import rows
 from .._catalog.catalog import Catalog
 from .._inputs import versions
-from .machine import Gpu, Machine
+from .gpus import Gpu
+from .machine import Machine
 from .refusal import RefusalError
 from .wishes import Wishes
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ...module_utils._text import listing
 from .._inputs import versions
 from .candidate import Candidate
-from .machine import Gpu
+from .gpus import Gpu
 
 # With room to spare over the peak of importing TensorFlow and climbing the ladder.
 MEMORY_MB = {"cpu": 1500, "cuda": 3000, "rocm": 3000}
