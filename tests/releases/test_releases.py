@@ -1,5 +1,7 @@
 """Installs each minor release for real, for the CPU and for CUDA. Slow: python3 tools/check.py releases"""
 
+import json
+
 import pytest
 
 from plugins.plugin_utils._catalog.catalog import Catalog
@@ -22,11 +24,15 @@ def shared_host(new_host):
 @pytest.fixture
 def host(shared_host):
     yield shared_host
-    shared_host.run("rm -rf /opt/gpulab")  # A CUDA environment is up to 8 GB.
+    # A CUDA environment is up to 8 GB. conda's cache stays, because several releases share a toolkit.
+    shared_host.run("cd /opt/gpulab 2>/dev/null && rm -rf envs generations cache/uv; true")
 
 
 def assert_the_plan_asks_for_enough_disk(host, version, accelerator):
-    used = int(host.out("du -sm /opt/gpulab").split()[0])
+    lock = json.loads(host.out("cat /opt/gpulab/envs/tensorflow/.gpulab/lock.json"))
+    archives = sum(each["size"] for each in lock["conda"]) // 2**20
+    folders = "generations tools cache/uv cache/conda/pkgs/cache"
+    used = archives + int(host.out(f"cd /opt/gpulab && du -scm {folders} | tail -1").split()[0])
     print(f"{version} {accelerator}: {used} MB")
     assert used <= Catalog.load().tensorflow[version].disk_mb[accelerator]
 

@@ -67,6 +67,11 @@ def test_ids(pci_id, capability, integrated):
             ("MI300X", "gfx942"),
             ("rx6700xt", "gfx1031"),
         ],
+        *[("NVIDIA TITAN X", "6.1"), ("GTX Titan X", "5.2"), ("RTX Titan", "7.5"), ("K40", "3.5"), ("GB200", "10.0")],
+        *[("NVIDIA GeForce RTX 3070 Laptop GPU", "8.6"), ("RTX 4060 Mobile", "8.9"), ("RTX 6000 Pro", "12.0")],
+        *[("NVIDIA Corporation GA102 [GeForce RTX 3090] [10de:2204] (rev a1)", "8.6"), ("RTX 3090 24 GB", "8.6")],
+        *[("Radeon 610M", "gfx1036"), ("GeForce 840M", "5.0"), ("W7900", "gfx1100"), ("MI60", "gfx906")],
+        *[("AMD Radeon(TM) RX 6800", "gfx1030"), ("Radeon RX 580 Series", "gfx803"), ("MI300", "gfx942")],
     ],
 )
 def test_names_as_people_type_them(name, capability):
@@ -75,7 +80,14 @@ def test_names_as_people_type_them(name, capability):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("RTX 3091", "knows no GPU named 'RTX 3091'. Did you mean"), ("RTX", "could mean"), ("NVIDIA", "knows no GPU")],
+    [
+        ("RTX 3091", "knows no GPU named 'RTX 3091'. Did you mean"),
+        ("RTX A", "knows no GPU"),
+        ("Radeon 660M", "knows no GPU"),
+        ("RTX PRO", "knows no GPU"),
+        ("610M", "could mean"),
+        ("NVIDIA", "knows no GPU"),
+    ],
 )
 def test_unclear_names_are_not_guessed(name, message):
     with pytest.raises(StackError, match=message):
@@ -94,6 +106,12 @@ def test_users_add_cards_and_releases():
 def test_users_override_single_fields():
     own = {"defects": [{"code": "blackwell-unproven", "grade": "Refused"}]}
     assert refusal("RTX 5090", options={"catalog": own}).code == "known-defect"
+    own = {"tensorflow": [{"version": "2.22.0", "packages": {"cuda": "our-tensorflow"}}]}
+    assert environment(options={"catalog": own})["requirements"] == ["tensorflow-cpu==2.22.0"]
+    assert (
+        refusal("RX 6700 XT", options={"catalog": {"targets": [{"name": "gfx1031", "grade": "refused"}]}}).code
+        == "rocm-for-gpu"
+    )
 
 
 @pytest.mark.parametrize(
@@ -104,7 +122,9 @@ def test_users_override_single_fields():
         ({"gpus": [{"pci_id": "2204", "name": "x", "capability": "8.6"}]}, "an NVIDIA or AMD id"),
         ({"tensorflow": [{"version": "2.22.0", "python": [3.10]}]}, "Put it in quotes"),
         ({"tensorflow": [{"version": "2.22.0", "toolkit": "cuda-14"}]}, "no toolkit 'cuda-14'"),
-        ({"tensorflow": [{"version": "2.23.0", "like": "2.22"}]}, "no row '2.22'"),
+        ({"tensorflow": [{"version": "2.23.0", "like": "2.22"}]}, "no row '2.22' to start from. Did you mean '2.22.0'"),
+        ({"drivers": [{"branch": "625.10", "like": "620"}]}, "a whole number"),
+        ({"architectures": [{"name": "Ampere", "flavors": []}]}, "cannot be empty"),
     ],
 )
 def test_bad_rows_name_the_cause(own, message):

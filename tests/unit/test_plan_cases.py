@@ -135,7 +135,7 @@ def test_gfx803_gets_the_last_release_that_served_it_where_the_host_allows():
         "3.5.1",
         ["tensorflow-rocm==2.2.0"],
     )
-    assert warning_codes(planned) == ["pcie-atomics"]
+    assert warning_codes(planned) == ["rocm-gfx803-ended", "pcie-atomics"]
     assert "kernel" in refusal("1002:67df", host={"os": "ubuntu 20.04", "kernel": "5.15.0"}).message
 
 
@@ -151,6 +151,7 @@ def test_the_build_with_the_missing_comma_is_never_taken(gpu):
         ["tensorflow-rocm==2.14.0"],
     )
     refused = refusal(gpu, version="2.14", options={"rocm_driver_version": "6.0"})
+    assert "missing comma" in refused.message
     assert "6.1" in [each["rocm_driver_version"] for each in refused.alternatives]
 
 

@@ -43,7 +43,7 @@ def test_one_of_two_equal_cards_is_hidden_by_address():
     ]
 
 
-@pytest.mark.parametrize("display", ["GT 710", "GT 1030", "Quadro P400", "T400", "GeForce 210"])
+@pytest.mark.parametrize("display", ["GT 710", "GT 1030", "Quadro P400", "T400", "GeForce 210", "Quadro K4000"])
 def test_a_display_card_does_not_drag_down_the_compute_card(display):
     planned = plan(display, "RTX 4090")
     chosen = planned["environments"][0]
@@ -143,3 +143,51 @@ def test_a_login_node_does_not_replace_a_shared_gpu_build():
 def test_naming_a_model_takes_all_of_its_cards(declared):
     chosen = environment(*cards("10de:2204", "10de:2204"), options={"gpus": declared})
     assert (len(chosen["gpus"]), chosen["hidden_gpus"]) == (2, [])
+
+
+def test_an_ancient_radeon_does_not_block_an_instinct():
+    assert environment("1002:6779", "MI210")["hidden_gpus"] == ["1002:6779"]
+    assert plan("GT 710", "RX 7900 XTX")["nvidia_driver"] is None
+
+
+def test_the_newest_of_three_kinds_can_be_kept():
+    assert ["Tesla K40m", "Tesla K80"] in [each["exclude_gpus"] for each in refusal("K80", "K40m", "H100").alternatives]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "installed", "expected"),
+    [
+        ("7.2.4", None, {"action": "install", "version": "7.2.4"}),
+        ("6.4", "6.4.3", {"action": "keep", "version": "6.4.3"}),
+        ("6.4.2", "6.4.3", {"action": "install", "version": "6.4.2"}),
+    ],
+)
+def test_rocm_patch_releases(wanted, installed, expected):
+    assert (
+        plan("MI100", host={"rocm": {"version": installed}}, options={"rocm_driver_version": wanted})["rocm"]
+        == expected
+    )
+
+
+@pytest.mark.parametrize(
+    "system", ["Ubuntu 22.04.4 LTS", "Pop!_OS 22.04", "Rocky Linux 9.4", "Red Hat Enterprise Linux 9"]
+)
+def test_systems_as_people_name_them(system):
+    assert environment("RX 7900 XTX", host={"os": system})["tensorflow"] == "2.21.0"
+
+
+def test_users_system_rows_win():
+    rows = [{"name": "rocky 9", "like": "rhel 9", "drivers": "<=570"}]
+    options = {"catalog": {"systems": rows}}
+    assert plan("A100", host={"os": "rocky 9"}, options=options)["nvidia_driver"]["branch"] == "570"
+    assert plan("A100", host={"os": "almalinux 9"}, options=options)["nvidia_driver"]["branch"] == "580"
+    assert environment("MI210", host={"os": "rocky 9"}, options=options)["accelerator"] == "rocm"
+
+
+def test_a_card_can_be_newer_than_its_generations_first_driver():
+    assert "needs a driver from 580" in refusal("10de:3182", options={"nvidia_driver_branch": "570"}).message
+
+
+def test_wsl_has_its_own_limits():
+    assert refusal("GTX 980", host={"wsl": True, "nvidia_driver": "576.80"}).code == "wsl"
+    assert plan("RX 7900 XTX", host={"wsl": True})["rocm"]["version"] == "7.2"

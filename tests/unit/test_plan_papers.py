@@ -5,7 +5,7 @@ import datetime
 import pytest
 
 from plugins.module_utils._errors import StackError
-from tests.unit.planning import environment, plan, refusal, warning_codes
+from tests.unit.planning import environment, offered, plan, refusal, warning_codes
 
 FROZEN = """\
 # Tested on Ubuntu 18.04
@@ -32,14 +32,48 @@ def test_a_requirements_file_as_people_write_it(tmp_path, saved):
     assert (chosen["python"], chosen["cuda"]) == ("3.7", "10.0")
 
 
-def test_a_version_that_contradicts_the_requirements():
-    with pytest.raises(StackError, match=r"ask for TensorFlow 2\.18 and 1\.15 at once"):
-        plan(version="2.18", packages="tensorflow-gpu==1.15")
+def test_the_setting_moves_a_paper_to_a_newer_gpu():
+    offer = refusal("RTX 3090", packages="tensorflow-gpu==1.15").alternatives[0]["environments"][0]["version"]
+    planned = plan("RTX 3090", version=offer, packages="tensorflow-gpu==1.15")
+    assert (planned["environments"][0]["tensorflow"], warning_codes(planned)) == ("2.4.4", ["version-overrules"])
 
 
-def test_another_build_of_tensorflow_is_refused():
+@pytest.mark.parametrize(
+    ("lines", "tensorflow", "python"),
+    [
+        (['tensorflow==2.9.1 ; python_version >= "3.8" and python_version < "3.10"'], "2.9.1", "3.9"),
+        (["tensorflow==1.15.2; python_version<'3.8'", "tensorflow==2.4.1; python_version>='3.8'"], "2.4.1", "3.8"),
+        (["python==3.6", "tensorflow==1.15"], "1.15.0", "3.6"),
+        (["tensorflow-macos==2.9.0"], "2.9.0", "3.10"),
+        (["tensorflow-gpu>=1.13"], "2.11.1", "3.10"),
+        (["tensorflow-rocm==2.13.0.570"], "2.13.0", "3.11"),
+        (
+            ["tensorflow @ file:///b/tf_1679597207264/work/pkg/tensorflow-2.11.0-cp310-cp310-linux_x86_64.whl"],
+            "2.11.0",
+            "3.10",
+        ),
+    ],
+)
+def test_the_ways_that_a_file_names_tensorflow(lines, tensorflow, python):
+    chosen = environment(packages=lines)
+    assert (chosen["tensorflow"], chosen["python"], len(chosen["requirements"])) == (tensorflow, python, 1)
+
+
+def test_old_pins_beside_an_open_tensorflow_get_a_hint():
+    assert warning_codes(plan(packages=["tensorflow", "keras==2.2.4", "numpy==1.16.4"])) == ["open-version"]
+
+
+def test_a_date_does_not_hide_the_release_that_a_gpu_needs():
+    assert offered(refusal("RTX 3090", version="2.3", as_of="2020-08-01"))[0] == "2.4"
+    assert offered(refusal(as_of="2018-06-01"), "as_of")[0] == "2018-11-06"
+
+
+@pytest.mark.parametrize(
+    "line", ["tf-nightly", "https://example.org/tensorflow_gpu-1.14.0-cp36-cp36m-linux_x86_64.whl"]
+)
+def test_another_build_of_tensorflow_is_refused(line):
     with pytest.raises(StackError, match="would overwrite the TensorFlow"):
-        plan(packages="tf-nightly")
+        plan(packages=line)
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,7 @@ def test_every_plan_fits_its_host_and_its_wishes(outcomes):
 
 def assert_rocm_fits(catalog, host, version, chosen):
     rocm = catalog.rocm[version]
-    assert host["os"] in rocm.systems
+    assert (catalog.systems[host["os"]].base or host["os"]) in rocm.systems
     assert chosen["python"] in rocm.wheels[chosen["requirements"][0].partition("==")[2]]
     override = chosen["variables"].get("HSA_OVERRIDE_GFX_VERSION")
     for gpu in chosen["gpus"]:

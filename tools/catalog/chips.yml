@@ -1,10 +1,18 @@
 ---
 # The chip names that pci.ids uses, as patterns, with what each computes as. The first match counts.
-# Sources: developer.nvidia.com/cuda-gpus and /cuda-legacy-gpus; ROCm/rocminfo rocm_agent_enumerator.
+# Sources: developer.nvidia.com/cuda-gpus and /cuda-legacy-gpus; ROCm/rocminfo rocm_agent_enumerator;
+# LLVM's AMDGPUUsage for the chips before gfx803.
 # Entry-level chips and cards, which people add for a screen. Data-centre boards share some of those chips.
 display: |
   (?!.*(Tesla|GRID))
-  (GT21|GF1(0[68]|1[79])|GK107|GK208|GM10|GP10[78]|TU117|GA107.*RTX\ A(400|1000)\b|Lexa|Polaris12|Baffin|Navi\ 24)
+  (GM10|GP10[78]|TU117|GA107.*RTX\ A(400|1000)\b|GK208|Lexa|Polaris12|Baffin|Navi\ 24)
+# Cards that no release can use count as display cards too.
+useless: ["1.2", "2.0", "2.1", "3.0", r600, gfx600, gfx601, gfx602, gfx701, gfx704, gfx802]
+# The first driver branch that names a card, by its pci.ids text (NVIDIA/open-gpu-kernel-modules g_nv_name_released.h).
+first_branch: {L40S: "535", H200: "550", "RTX PRO 6000 Blackwell Server": "575", B300: "580"}
+# What pci.ids lacks or calls by another name.
+extra: {"1002:75b0": "Aqua Vanjaram [Instinct MI350X VF]", "1002:75b3": "Aqua Vanjaram [Instinct MI355X VF]",
+        "1002:66a1": "Vega 20 [Instinct MI50 / MI60 / Radeon Pro VII]", "10de:1b00": "GP102 [TITAN X]"}
 10de:
   - {chip: "GT21[568]", capability: "1.2"}
   - {chip: "GF1[01]0", capability: "2.0"}
@@ -27,6 +35,13 @@ display: |
   - {chip: "GB20[2-7]", capability: "12.0"}
   - {chip: "GB20B", capability: "12.1", integrated: true}
 "1002":
+  - {chip: "Cedar|Caicos|Turks|Redwood|Juniper|Barts|Cypress|Cayman|RV[67]", capability: r600}
+  - {chip: "Tahiti", capability: gfx600}
+  - {chip: "Pitcairn|Curacao|Cape Verde", capability: gfx601}
+  - {chip: "Oland|Mars|Opal|Sun |Jet ", capability: gfx602}
+  - {chip: "Hawaii", capability: gfx701}
+  - {chip: "Bonaire|Tobago", capability: gfx704}
+  - {chip: "Tonga|Topaz", capability: gfx802}
   - {chip: "Kaveri", capability: gfx700, integrated: true}
   - {chip: "Kabini|Mullins|Temash", capability: gfx703, integrated: true}
   - {chip: "Wani", capability: gfx801, integrated: true}

@@ -11,23 +11,22 @@ _NOT_A_GPU = re.compile(r"audio|usb|bridge|switch|\bport\b|controller|coprocesso
 
 
 def table(pci_ids: str) -> str:
-    chips = yaml.safe_load(Path(__file__).with_name("chips.yml").read_bytes())
+    known = yaml.safe_load(Path(__file__).with_name("chips.yml").read_bytes())
     edition = re.search(r"Version: (\S+)", pci_ids)
     lines = [f"# From pci.ids {edition.group(1) if edition else ''} (the PCI ID Project) and tools/catalog/chips.yml"]
-    lines.append("pci_id\tcapability\tkind\tname")
-    display = chips.pop("display")
-    for vendor, rows in chips.items():
-        section = re.search(rf"^{vendor}  .*\n((?:[\t#].*\n)*)", pci_ids, re.MULTILINE)
-        for device, text in re.findall(r"^\t(\w{4})  (.*)", section.group(1) if section else "", re.MULTILINE):
-            row = next((row for row in rows if re.match(row["chip"], text)), None)
-            if row and not _NOT_A_GPU.search(text):
-                product = re.search(r"\[(.*)\]", text)
-                kind = (
-                    "integrated"
-                    if row.get("integrated")
-                    else "display"
-                    if re.match(display, text, re.VERBOSE)
-                    else "discrete"
-                )
-                lines.append(f"{vendor}:{device}\t{row['capability']}\t{kind}\t{product.group(1) if product else text}")
+    lines.append("pci_id\tcapability\tkind\tfirst_branch\tname")
+    for pci_id, text in sorted({**_devices(pci_ids, "10de"), **_devices(pci_ids, "1002"), **known["extra"]}.items()):
+        row = next((row for row in known[pci_id[:4]] if re.match(row["chip"], text)), None)
+        if row and not _NOT_A_GPU.search(text):
+            weak = re.match(known["display"], text, re.VERBOSE) or row["capability"] in known["useless"]
+            kind = "integrated" if row.get("integrated") else "display" if weak else "discrete"
+            branch = next((branch for name, branch in known["first_branch"].items() if name in text), "")
+            product = re.search(r"\[(.*)\]", text)
+            lines.append("\t".join([pci_id, row["capability"], kind, branch, product.group(1) if product else text]))
     return "\n".join([*lines, ""])
+
+
+def _devices(pci_ids: str, vendor: str) -> dict[str, str]:
+    section = re.search(rf"^{vendor}  .*\n((?:[\t#].*\n)*)", pci_ids, re.MULTILINE)
+    found = re.findall(r"^\t(\w{4})  (.*)", section.group(1) if section else "", re.MULTILINE)
+    return {f"{vendor}:{device}": text for device, text in found}

@@ -259,7 +259,7 @@ def main() -> None:
     except ProbeError as error:
         say(error=str(error))
     except Exception as error:  # noqa: BLE001 - whatever TensorFlow raises is the finding
-        traceback.print_exc()
+        traceback.print_tb(error.__traceback__, limit=-3)
         nested = re.findall(r"^\w+Error: .*", str(error), re.MULTILINE)  # A failed import quotes a whole traceback.
         say(error=nested[-1] if nested else f"{type(error).__name__}: {' '.join(str(error).split())[:600]}")
 

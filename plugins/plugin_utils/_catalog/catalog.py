@@ -113,8 +113,8 @@ class Catalog:
         )
 
     def system(self, os_id: str, version: str) -> rows.System | None:
-        names = {f"{os_id} {version}", f"{os_id} {version.partition('.')[0]}"}
-        return next((each for each in self.systems.values() if names & {each.name, *each.aliases}), None)
+        names = {f"{os_id} {each}" for each in (version, versions.series(version), version.partition(".")[0])}
+        return next((each for each in reversed(self.systems.values()) if names & {each.name, *each.aliases}), None)
 
 
 def preload(accelerator: str) -> list[str]:
@@ -174,6 +174,6 @@ def _releases() -> dict[str, rows.Release]:
 def _gpus() -> dict[str, rows.GpuModel]:
     source, cells = _derived_rows("gpus")
     return {
-        pci_id: rows.GpuModel(pci_id, name, capability, source, kind == "integrated", kind == "display")
-        for pci_id, capability, kind, name in cells
+        pci_id: rows.GpuModel(pci_id, name, capability, source, kind == "integrated", kind == "display", branch)
+        for pci_id, capability, kind, branch, name in cells
     }

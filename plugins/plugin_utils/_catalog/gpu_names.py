@@ -1,4 +1,4 @@
-"""Finding a GPU model by its name as people type it."""
+"""Finding a GPU model by its name, as nvidia-smi, lspci, a shop or a person spells it."""
 
 from __future__ import annotations
 
@@ -12,47 +12,32 @@ from ...module_utils._text import listing
 from .._inputs import versions
 from .rows import GpuModel
 
-_BRANDS = {"nvidia", "geforce", "amd", "radeon", "tesla", "instinct", "gpu", "generation", "graphics"}
-_OPTIONAL_FIRST_WORDS = {"rtx", "gtx", "gt", "rx", "quadro"}
-# Board and memory variants, which never change the chip.
-_VARIANT = re.compile(r"\d+gb?|sxm\d?|pcie|nvl|hbm\w*|oc|lhr|with|max|q|design|lite|hash|rate|rev|oem|\d")
+_VENDOR_WORDS = {"nvidia": r"nvidia|geforce|tesla|quadro", "amd": r"amd|radeon|instinct"}
+_NOISE = re.compile(
+    r"nvidia|geforce|tesla|amd|radeon|instinct|\b(gpu|generation|graphics|series|tm|r|with|design|hgx)\b"
+)
+_SYNONYMS = (
+    (r"(\b(laptop|mobile|max-?q|notebook)\b\W*)+", " laptop "),
+    (r"(\d+) ?gb?\b", r"\1gb"),
+    (r"\brtx titan\b", "titan rtx"),
+    (r"\brtx (\d+) pro\b", r"rtx pro \1"),
+    (r"\bdgx spark\b", "gb10"),
+    (r"\bquadro (?=rtx a)", ""),
+)
+# Words that people leave off the front of a name.
+_FAMILIES = {"rtx", "gtx", "gt", "rx", "quadro", "pro", "ai"}
+# Board, memory and vGPU variants, which never change the chip.
+_VARIANT = re.compile(r"\d+gb|sxm\d?|pcie|nvl|hbm\w*|oc|lhr|lite|hash|rate|rev|oem|founders|edition|fe|\d|\d+[qc]")
+# What it costs a match to leave out a word that is no mere variant.
 _OTHER_PRODUCT = 100
+
+_Index = dict[str, list[tuple[int, GpuModel]]]
 
 
 class GpuNames:
     def __init__(self, models: Iterable[GpuModel]) -> None:
         self._models = list(models)
         self._index = cache(self._build_index)
-
-    def _build_index(self, number: str) -> dict[str, list[tuple[int, GpuModel]]]:
-        """Of the models with that number in their name; indexing all would take longer than a plan."""
-        index: dict[str, list[tuple[int, GpuModel]]] = {}
-        for model in (model for model in self._models if number in model.name):
-            for words in map(_words, _names(model.name)):
-                # The rank counts the words that were left out, so the fullest match wins.
-                for start in range(2 if words and words[0] in _OPTIONAL_FIRST_WORDS else 1):
-                    for end in range(start + 1, len(words) + 1):
-                        cost = sum(2 if _VARIANT.fullmatch(word) else _OTHER_PRODUCT for word in words[end:])
-                        index.setdefault("".join(words[start:end]), []).append((start + cost, model))
-        return index
-
-    def all_named(self, name: str) -> list[GpuModel]:
-        """Every board and memory variant: "A100" is any A100, but an "RTX 3090" is no RTX 3090 Ti."""
-        return [model for rank, model in self._matches(name) if rank < _OTHER_PRODUCT] or [self.find(name)]
-
-    def _matches(self, name: str) -> list[tuple[int, GpuModel]]:
-        words = _words(re.sub(r"(?i)^(nvidia|geforce|amd|radeon|tesla)+(?=\w)", "", name))
-        index = self._index("".join(re.findall(r"\d{1,2}", name)[:1]))
-        while words and "".join(words) not in index and _VARIANT.fullmatch(words[-1]):
-            words.pop()
-        found = sorted(index.get("".join(words), []), key=lambda pair: (pair[0], pair[1].pci_id))
-        if not found:
-            close = difflib.get_close_matches("".join(words), self._index(""), n=1)
-            hint = f"Did you mean {self._index('')[close[0]][0][1].name}? Otherwise give" if close else "Give"
-            raise StackError(
-                f"The catalog knows no GPU named '{name}'. {hint} its pci_id, or add it to gpu_host_catalog."
-            )
-        return found
 
     def find(self, name: str) -> GpuModel:
         found = self._matches(name)
@@ -64,15 +49,59 @@ class GpuNames:
         # Where one name was sold with several chips, the older ones are rare rebrands.
         return max(rivals.values(), key=lambda model: versions.key(model.capability))
 
+    def all_named(self, name: str) -> list[GpuModel]:
+        """Every board and memory variant: "A100" is any A100, but an "RTX 3090" is no RTX 3090 Ti."""
+        return [model for rank, model in self._matches(name) if rank < _OTHER_PRODUCT] or [self.find(name)]
+
+    def _matches(self, name: str) -> list[tuple[int, GpuModel]]:
+        vendor = next((each for each, words in _VENDOR_WORDS.items() if re.search(words, name.lower())), "")
+        product = (re.findall(r"\[([^][]*\d[^][:]*)\](?<![0-9a-f]{4}:[0-9a-f]{4}\])(?<!\[03\d\d\])", name) or [name])[
+            -1
+        ]
+        words = _words(_names(product)[0])
+        index = self._index(vendor, "".join(re.findall(r"\d{1,2}", " ".join(words))[:1]))
+        while (
+            words and "".join(words) not in index and (_VARIANT.fullmatch(words[-1]) or words[-1] in ("laptop", "xt"))
+        ):
+            words.pop()
+        found = sorted(index.get("".join(words), []), key=lambda pair: (pair[0], pair[1].pci_id))
+        if not found:
+            close = difflib.get_close_matches("".join(words), index, n=1, cutoff=0.85)
+            hint = f"Did you mean {index[close[0]][0][1].name}? Otherwise give" if close else "Give"
+            raise StackError(
+                f"The catalog knows no GPU named '{name}'. {hint} its pci_id, or add it to gpu_host_catalog."
+            )
+        return found
+
+    def _build_index(self, vendor: str, number: str) -> _Index:
+        """Of the models with that number in their name; indexing all would take longer than a plan."""
+        index: _Index = {}
+        for model in (model for model in self._models if number in model.name and vendor in ("", model.vendor)):
+            for words in map(_words, _names(model.name)):
+                families = next((position for position, word in enumerate(words) if word not in _FAMILIES), 0)
+                # The rank counts the words that were left out, so the fullest match wins.
+                for start in range(families + 1):
+                    for end in range(families + 1, len(words) + 1):
+                        cost = sum(2 if _VARIANT.fullmatch(word) else _OTHER_PRODUCT for word in words[end:])
+                        index.setdefault("".join(words[start:end]), []).append((start + cost, model))
+                # A K40 is a K40m or K40c, and an MI300 one of its lettered kinds.
+                stem = re.fullmatch(r"(k\d+|mi\d+)[a-z]+", "".join(words))
+                if stem:
+                    index.setdefault(stem.group(1), []).append((_OTHER_PRODUCT, model))
+        return index
+
 
 def _words(name: str) -> list[str]:
-    return [word for word in re.findall(r"[a-z0-9]+", name.lower()) if word not in _BRANDS]
+    text = _NOISE.sub(" ", name.lower())
+    for pattern, replacement in _SYNONYMS:
+        text = re.sub(pattern, replacement, text)
+    return re.findall(r"[a-z0-9]+", text)
 
 
 def _names(listed: str) -> list[str]:
     """One id can serve several products: "Radeon RX 470/480" is the RX 470 and the RX 480."""
     names, family = [], ""
-    for part in re.split(r"\s*/\s*", listed):
+    for part in re.split(r"\s*/\s*", re.sub(r"(Mobile|Max-Q) ?/ ?(Mobile|Max-Q)", "Mobile", listed)):
         if part[:1].isdigit():
             names.append(family + part)
         else:

@@ -9,11 +9,13 @@ from typing import Annotated, Any, get_args, get_origin, get_type_hints
 from ...module_utils._errors import StackError
 from ...module_utils._text import listing
 from .._inputs import requirements, values, versions
+from .rows import System
 
 _PATTERNS = {
+    "number": (r"\d+", 'a whole number such as "580"'),
     "version": (r"\d+(\.\d+)*(\.post\d+)?", 'a version such as "12.5"'),
     "pci_id": (r"(10de|1002):[0-9a-f]{4}", 'an NVIDIA or AMD id such as "10de:2204"'),
-    "capability": (r"\d+\.\d|gfx[0-9a-f]+", 'a compute capability such as "8.6", or a target such as gfx1100'),
+    "capability": (r"\d+\.\d|gfx[0-9a-f]+|r600", 'a compute capability such as "8.6", or a target such as gfx1100'),
 }
 
 
@@ -27,8 +29,13 @@ def apply(table: dict[str, Any], kind: type, rows: object, what: str) -> dict[st
         like = values.text(given.pop("like"), f"like in {what}") if "like" in given else None
         fields = {name: checked(value, hints[name], f"{name} in {what}") for name, value in given.items()}
         if like and like not in merged:
-            raise StackError(f"{what} has no row '{like}' to start from. {values.suggestion(like, merged)}")
+            raise StackError(f"{what} has no row '{like}' to start from. {_hint(like, merged)}")
         base = merged.get(like or fields.get(key_field, ""))
+        for name, own in fields.items():
+            if base and isinstance(own, dict) and name != "wheels":
+                fields[name] = {**getattr(base, name), **own}
+        if like and kind is System:  # It must not answer to its model's other names.
+            fields = {"aliases": [], "base": like, **fields}
         fields = {**(vars(base) if base else {}), "source": "gpu_host_catalog", **fields}
         required = [each.name for each in dataclasses.fields(kind) if each.default is each.default_factory]
         lacking = [name for name in required if name not in fields]
@@ -40,12 +47,21 @@ def apply(table: dict[str, Any], kind: type, rows: object, what: str) -> dict[st
     return merged
 
 
+def _hint(key: str, table: dict[str, Any]) -> str:
+    longer = [each for each in table if each.startswith(f"{key}.")]
+    return f"Did you mean '{longer[-1]}'?" if longer else values.suggestion(key, table)
+
+
 def checked(value: object, hint: Any, what: str) -> Any:
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is list:
         return [checked(item, arguments[0], what) for item in values.sequence(value, what)]
     if origin is dict:
         return {key: checked(item, arguments[1], what) for key, item in values.mapping(value, what).items()}
+    if origin is Annotated and arguments[1] == "some":
+        if not values.sequence(value, what):
+            raise StackError(f"{what} cannot be empty.")
+        return checked(value, arguments[0], what)
     if origin is Annotated:
         return _spelt(value, arguments[1], what)
     return {bool: values.boolean, int: values.integer, str: values.text}[hint](value, what)

@@ -7,6 +7,7 @@ from typing import Annotated
 
 # Text that users' rows must spell in a certain way; overrides.py checks it.
 Version = Annotated[str, "version"]
+Number = Annotated[str, "number"]
 Date = Annotated[str, "date"]
 Range = Annotated[str, "range"]
 Requirement = Annotated[str, "requirement"]
@@ -90,14 +91,14 @@ class Architecture:
     capability: Range
     cuda: Range
     drivers: Range
-    flavors: list[Flavor]
+    flavors: Annotated[list[Flavor], "some"]
     source: str
 
 
 @dataclass(frozen=True)
 class Branch:
-    branch: Version
-    flavors: list[Flavor]
+    branch: Number
+    flavors: Annotated[list[Flavor], "some"]
     source: str
     long_term: bool = False
     maintained: bool = True
@@ -109,6 +110,7 @@ class System:
     glibc: Version
     drivers: Range
     source: str
+    base: str = ""  # The system that ROCm takes it for.
     aliases: list[str] = field(default_factory=list)
 
 
@@ -138,6 +140,7 @@ class GpuModel:
     source: str
     integrated: bool = False
     display: bool = False  # Too weak to be meant for computing where a stronger card is present.
+    first_branch: Number = ""  # Where it is newer than that of its generation.
 
     @property
     def vendor(self) -> str:

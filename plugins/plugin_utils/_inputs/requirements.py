@@ -19,6 +19,7 @@ with contextlib.suppress(ImportError):
 
 Reader = Callable[[str], str]
 
+WHEEL_FILE = re.compile(r"/(\w+)-(\d[^-/]*)-[^/]*\.whl\b")
 _LOCATION = re.compile(r"(/|(\w+\+)?\w+://)\S+")
 _PASSWORD = re.compile(r"://(?!git@)[^/\s]+@")
 _INCLUDE = re.compile(r"(-r|--requirement|-c|--constraint)[=\s]*(.+)")
@@ -55,6 +56,11 @@ def open_local(name: str) -> tuple[str, Reader]:
 
 def one(line: str, where: str) -> str:
     """Check a requirement, and spell it in one way so that respelling it is no change."""
+    if re.match(r"(-e\s*|--editable\s*)?\.", line):
+        raise StackError(
+            f"{where}: '{line}' is a folder of your own, which the host does not have. Remove the line, "
+            "or give a git URL."
+        )
     if line.startswith("-"):
         raise StackError(
             f"{where}: '{redact(line)}' is a pip option, not a requirement. List only packages here. "
@@ -75,7 +81,8 @@ def one(line: str, where: str) -> str:
             "such as 'numpy>=1.26,<2', a URL or an absolute path on the host."
         ) from None
     if _CONDA_BUILD_FOLDER.fullmatch(requirement.url or ""):
-        requirement.url = None
+        wheel = WHEEL_FILE.search(line)
+        requirement = Requirement(f"{requirement.name}=={wheel.group(2)}" if wheel else requirement.name)
     requirement.name = re.sub(r"[-_.]+", "-", requirement.name).lower()
     return str(requirement)
 
@@ -110,13 +117,15 @@ def from_lines(lines: Iterable[str], path: str, read: Reader, parents: tuple[str
 
 
 def version_range(requirement: str) -> str:
-    """Empty also for a line that is meant for another platform or for certain Pythons only."""
-    if _LOCATION.fullmatch(requirement):
-        return ""
-    parsed = Requirement(requirement)
-    if parsed.marker and ("python" in str(parsed.marker) or not parsed.marker.evaluate(_LINUX)):
-        return ""
-    return str(parsed.specifier)
+    return "" if _LOCATION.fullmatch(requirement) else str(Requirement(requirement).specifier)
+
+
+def applies(requirement: str, python: str) -> bool:
+    """Whether its marker holds on Linux with that Python."""
+    marker = Requirement(requirement).marker
+    return marker is None or marker.evaluate(
+        {**_LINUX, "python_version": python, "python_full_version": f"{python}.99"}
+    )
 
 
 def exact_version(requirement: str) -> str | None:

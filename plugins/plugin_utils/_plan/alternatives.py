@@ -98,6 +98,13 @@ def _relaxations(machine: Machine, wishes: Wishes, refusal: RefusalError, catalo
         known = {versions.series(version) for version in catalog.tensorflow}
         for side in versions.outwards(culprits[0].version, known):
             yield [changed(version=f"=={each}.*") for each in side]
+            if culprits[0].as_of:  # A newer release may also be newer than the date.
+                yield [changed(version=f"=={each}.*", as_of="") for each in side]
+    if refusal.code == "released-later" and not culprits[0].version:
+        yield [
+            changed(as_of=day)
+            for day in sorted({each.date for each in catalog.releases if each.date > culprits[0].as_of})
+        ]
     for name, unset in (("python", ""), ("as_of", ""), ("keras", "auto")):
         if refusal.environment and getattr(culprits[0], name) != unset:
             yield [changed(**{name: unset})]
@@ -105,7 +112,7 @@ def _relaxations(machine: Machine, wishes: Wishes, refusal: RefusalError, catalo
     if any(wish.accelerator in ("cuda", "rocm") for wish in culprits):
         yield [changed(accelerator="auto")]
     if machine.gpus and any(wish.accelerator != "cpu" for wish in culprits):
-        yield [changed(accelerator="cpu")]
+        yield [changed(accelerator="cpu"), changed(accelerator="cpu", version="", python="")]
 
 
 def _host_relaxations(
@@ -126,7 +133,12 @@ def _host_relaxations(
         if not gpu.passthrough and not gpu.integrated and _name_of(gpu) not in wishes.exclude_gpus:
             kinds.setdefault(gpu.capability, []).append(gpu)
     for cards in kinds.values() if len(kinds) > 1 else []:
-        yield [changed(exclude_gpus=[*wishes.exclude_gpus, *dict.fromkeys(map(_name_of, cards))])]
+        others = [card for kind in kinds.values() if kind is not cards for card in kind]
+        # Without these cards, or failing that, without all the others.
+        yield [
+            changed(exclude_gpus=[*wishes.exclude_gpus, *dict.fromkeys(map(_name_of, each))])
+            for each in (cards, others)
+        ]
 
 
 def _name_of(gpu: Gpu) -> str:
@@ -150,7 +162,12 @@ def _summary(asked: Wishes, relaxed: Wishes, solution: Solution) -> str:
     for before, choice in zip(asked.present, solution.choices, strict=True):
         candidate = choice.candidate
         pins = {**dict.fromkeys(before.pins(), ""), **candidate.wish.pins()}
-        shown = {**pins, "python": choice.python, "accelerator": candidate.accelerator}
+        shown = {
+            **pins,
+            "version": versions.series(candidate.release.version),
+            "python": choice.python,
+            "accelerator": candidate.accelerator,
+        }
         changes = [f'{key}: "{shown[key]}"' for key, value in before.pins().items() if pins[key] != value]
         if changes or len(asked.present) == 1:
             grade = "" if candidate.grade == "native" else f", {candidate.grade}"

@@ -105,4 +105,8 @@ class Candidate:
         if card.capability in served:
             return Route(card, card.capability, "native" if card.capability in rocm.targets else "unproven")
         other = self.catalog.targets.get(card.capability)
-        return Route(card, other.runs_as, other.grade, other.override) if other and other.runs_as in served else None
+        return (
+            Route(card, other.runs_as, other.grade, other.override)
+            if other and other.runs_as in served and other.grade in GRADES
+            else None
+        )

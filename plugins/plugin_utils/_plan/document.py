@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ...module_utils._store import Json
 from ...module_utils._text import listing
-from .._inputs import versions
+from .._inputs import requirements, versions
 from . import cards, drivers, recipes
 from .candidate import Candidate
 from .choice import Choice
@@ -19,15 +19,14 @@ FORMAT = 1
 
 def write(wishes: Wishes, solution: Solution, better: Solution | None) -> Json:
     """`better` is what a newer driver would allow."""
-    machine, driver, rocm = solution.machine, solution.driver, solution.rocm
+    machine, driver = solution.machine, solution.driver
     warnings = [*_card_warnings(solution), *_driver_warnings(solution, better)]
     warnings += [each for choice in solution.choices for each in _warnings(choice.candidate)]
     return {
         "format": FORMAT,
         "nvidia_driver": vars(driver).copy() if driver else None,
         "cuda_toolkit": None if wishes.cuda_toolkit_version == "auto" else {"version": wishes.cuda_toolkit_version},
-        "rocm": rocm
-        and {"action": "keep" if machine.rocm == versions.series(rocm.version) else "install", "version": rocm.version},
+        "rocm": _rocm(wishes.rocm_driver_version, solution),
         "environments": [recipes.environment(choice) for choice in solution.choices],
         "absent": [wish.name for wish in wishes.environments if wish.state == "absent"],
         "gpus_declared": machine.gpus_declared,
@@ -36,6 +35,20 @@ def write(wishes: Wishes, solution: Solution, better: Solution | None) -> Json:
         "reasons": [*_host_reasons(solution), *(line for choice in solution.choices for line in _reasons(choice))],
         "warnings": [{"code": code, "message": message} for code, message in dict.fromkeys(warnings)],
     }
+
+
+def _rocm(wanted: str, solution: Solution) -> Json | None:
+    """A patch release that is installed or asked for stands in for its row."""
+    if solution.rocm is None:
+        return None
+    installed = solution.machine.rocm
+    if (
+        installed
+        and solution.machine.has(solution.rocm)
+        and (wanted == "auto" or versions.is_within(installed, wanted))
+    ):
+        return {"action": "keep", "version": installed}
+    return {"action": "install", "version": wanted if wanted.count(".") > 1 else solution.rocm.version}
 
 
 def _used(solution: Solution) -> list[Gpu]:
@@ -63,7 +76,10 @@ def _host_reasons(solution: Solution) -> Iterator[str]:
     elif driver and driver.branch:
         yield f"The loaded NVIDIA {driver} is kept: it serves the cards and every environment."
     if solution.rocm:
-        yield f"ROCm {solution.rocm.version} has the best TensorFlow for these cards on {machine.os_name}."
+        yield (
+            f"ROCm {versions.series(solution.rocm.version)} has the best TensorFlow for these cards on "
+            f"{machine.os_name}."
+        )
 
 
 def _reasons(choice: Choice) -> Iterator[str]:
@@ -141,6 +157,22 @@ def _warnings(candidate: Candidate) -> Iterator[tuple[str, str]]:
             yield defect.code, f"{subject} is {defect.grade} here, so verification decides: {defect.message}."
         elif defect.warn:
             yield defect.code, f"{subject}: {defect.message}."
+    wish = candidate.wish
+    if not versions.matches(candidate.release.version, wish.listed_version):
+        yield (
+            "version-overrules",
+            (
+                f"{subject} takes the place of the {versions.spoken(wish.listed_version)} that the requirements ask for. "
+                "Their other pins may have to move too."
+            ),
+        )
+    elif (
+        not (wish.as_of or "==" in wish.version) and sum(map(bool, map(requirements.exact_version, wish.packages))) > 1
+    ):
+        yield (
+            "open-version",
+            f"{subject} may be much newer than the pinned packages. If they conflict, set as_of or a version.",
+        )
     for constraint in recipes.overruled(candidate):
         yield "pin-overrules", f"{subject} is known to want {constraint}. Your own pin wins, and verification decides."
     for route in candidate.routes:

@@ -165,6 +165,9 @@ def _objection(driver: Driver, needs: list[tuple[Gpu, rows.Architecture]]) -> st
     for card, need in needs:
         if not versions.matches(driver.branch or "", need.drivers):
             return f"NVIDIA {driver} does not serve {card} ({need.name}), which needs {_spoken(need)}."
+        first = card.model.first_branch if card.model else ""
+        if first and driver.action == "install" and not driver.at_least(first):  # A loaded driver speaks for itself.
+            return f"NVIDIA {driver} does not list {card}, which needs a driver from {first}."
         if driver.flavor and driver.flavor not in need.flavors:
             return (
                 f"NVIDIA's {driver.flavor} kernel module does not serve {card} ({need.name}), "

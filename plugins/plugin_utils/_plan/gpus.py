@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from dataclasses import dataclass
 
@@ -24,6 +25,7 @@ _DETECTED_KEYS = (
     "memory_mb",
 )
 _PCI_ID = re.compile(r"(0x)?[0-9a-f]{4}:(0x)?[0-9a-f]{4}", re.IGNORECASE)
+_TARGET = re.compile(r"gfx[0-9a-f]+", re.IGNORECASE)
 _ADDRESS = re.compile(r"([0-9a-f]{4,8}:)?[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]", re.IGNORECASE)
 
 
@@ -52,13 +54,16 @@ def ordered(gpus: list[Gpu]) -> list[Gpu]:
 def parse(value: object, catalog: Catalog) -> Gpu:
     fields = _fields(value)
     pci_id, name, capability = fields.get("pci_id"), fields.get("name"), fields.get("capability", "")
-    model = catalog.gpu_names.find(name) if name and not (pci_id or capability) else catalog.gpu_by_id(pci_id)
-    if not (model or pci_id or capability or "vendor" in fields):
+    model = catalog.gpu_by_id(pci_id)
+    if name and not pci_id:
+        with contextlib.suppress(*[StackError] if capability else []):  # With a capability, any name will do.
+            model = catalog.gpu_names.find(name)
+    if not (model or pci_id or capability or "driver" in fields):
         cause = f"This host has no GPU at {fields['address']}" if "address" in fields else "A GPU has no pci_id or name"
         raise StackError(f'{cause}. Give its pci_id, such as "10de:2204", or its name.')
-    if model:
-        capability, name = capability or model.capability, (pci_id and name) or model.name
     vendor = rows.VENDORS[pci_id[:4]] if pci_id else "amd" if capability.startswith("gfx") else "nvidia"
+    if model:
+        vendor, capability, name = model.vendor, capability or model.capability, (pci_id and name) or model.name
     return Gpu(
         vendor=vendor,
         name=name or f"{vendor.upper()} GPU {pci_id or capability}",
@@ -77,7 +82,7 @@ def parse(value: object, catalog: Catalog) -> Gpu:
 def named_by(value: object, gpus: list[Gpu], catalog: Catalog) -> list[Gpu]:
     """Those of `gpus` that an address, an id or a name stands for."""
     fields = _fields(value)
-    for key in ("address", "pci_id"):
+    for key in ("address", "pci_id", *([] if "name" in fields else ["capability"])):
         if key in fields:
             return [gpu for gpu in gpus if getattr(gpu, key) == fields[key]]
     name = fields.get("name", "")
@@ -102,7 +107,8 @@ def declared(entries: list[object], detected: list[Gpu], catalog: Catalog) -> li
 def _fields(value: object) -> Json:
     if isinstance(value, (str, int)):
         text = str(value).strip()
-        value = {"pci_id" if _PCI_ID.fullmatch(text) else "address" if _ADDRESS.fullmatch(text) else "name": text}
+        kinds = {"pci_id": _PCI_ID, "address": _ADDRESS, "capability": _TARGET}
+        value = {next((key for key, pattern in kinds.items() if pattern.fullmatch(text)), "name"): text}
     fields = values.mapping(value, "A GPU", (*_DETECTED_KEYS, "pcie_atomics"))
     for key, kind in (("pci_id", rows.PciId), ("capability", rows.Capability), ("name", str), ("address", str)):
         if key in fields:

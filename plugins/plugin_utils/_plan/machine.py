@@ -10,7 +10,7 @@ from ...module_utils._store import Json
 from ...module_utils._verify.record import vanished
 from .._catalog import overrides, rows
 from .._catalog.catalog import Catalog
-from .._inputs import values
+from .._inputs import values, versions
 from . import gpus
 from .gpus import Gpu
 
@@ -39,13 +39,14 @@ class Machine:
     cpu_flags: list[str] | None
     memory_mb: int | None
     kernel: str | None
-    rocm: str | None  # The installed minor release.
+    rocm: str | None
     gpus: list[Gpu]
     left_out: list[Gpu]  # Present, but excluded or not declared.
     gpus_declared: bool
     driver: LoadedDriver | None
     driver_fault: Json
     brings_own_driver: bool
+    wsl: bool
     virtual: bool
     root: str
     free_mb: int | None
@@ -53,6 +54,9 @@ class Machine:
     installed: list[Json]
     lost_gpus: list[Json]
     assumptions: list[str]
+
+    def has(self, rocm: rows.Rocm) -> bool:
+        return self.rocm is not None and versions.series(self.rocm) == versions.series(rocm.version)
 
 
 def parse(host: object, declared_gpus: object, catalog: Catalog) -> Machine:
@@ -65,6 +69,7 @@ def parse(host: object, declared_gpus: object, catalog: Catalog) -> Machine:
     declared = values.sequence(declared_gpus, "gpus")
     planned = gpus.declared(declared, detected, catalog) if declared else detected
     disk = values.mapping(facts.get("disk"), "The host's disk", ("path", "free_mb"))
+    wsl = values.boolean(facts.get("wsl"), "The host's wsl")
     assumed = {
         "os": "Ubuntu 24.04",
         "arch": "an x86_64 CPU",
@@ -84,12 +89,13 @@ def parse(host: object, declared_gpus: object, catalog: Catalog) -> Machine:
         memory_mb=values.integer(facts["memory_mb"], "The host's memory_mb") if "memory_mb" in facts else None,
         gpus=gpus.ordered(planned),
         left_out=gpus.ordered([gpu for gpu in detected if gpu not in planned]),
-        kernel=_minor_release(facts.get("kernel"), "The host's kernel"),
-        rocm=_minor_release(values.mapping(facts.get("rocm"), "The host's rocm").get("version"), "The host's rocm"),
+        kernel=_leading_version(facts.get("kernel"), "The host's kernel"),
+        rocm=_leading_version(values.mapping(facts.get("rocm"), "The host's rocm").get("version"), "The host's rocm"),
         gpus_declared=bool(declared),
         driver=_loaded_driver(facts.get("nvidia_driver")),
         driver_fault=values.mapping(facts.get("nvidia_smi"), "The host's nvidia_smi"),
-        brings_own_driver=bool(facts.get("container")) or values.boolean(facts.get("wsl"), "The host's wsl"),
+        brings_own_driver=bool(facts.get("container")) or wsl,
+        wsl=wsl,
         virtual=values.boolean(facts.get("virtual_machine"), "The host's virtual_machine"),
         root=str(disk.get("path", "the root")),
         free_mb=values.integer(disk["free_mb"], "The host's free_mb") if "free_mb" in disk else None,
@@ -120,14 +126,15 @@ def _cpu_flags(value: object) -> list[str]:
     return re.split(r"[\s,]+", " ".join(values.texts(value, "The host's cpu_flags")).lower())
 
 
-def _minor_release(value: object, what: str) -> str | None:
-    found = None if value is None else re.match(r"\d+\.\d+", values.text(value, what))
+def _leading_version(value: object, what: str) -> str | None:
+    found = None if value is None else re.match(r"\d+(\.\d+)+", values.text(value, what))
     return found.group() if found else None
 
 
 def _operating_system(value: object) -> tuple[str, str]:
     if isinstance(value, str) and not value.lstrip().startswith("{"):
-        value = dict(zip(("id", "version"), value.split(), strict=False))
+        words = re.match(r"\s*([a-z]+)\D*([\d.]*)", re.sub(r"red ?hat", "rhel", value.lower()))
+        value = {"id": words.group(1), "version": words.group(2)} if words else {}
     fields = values.mapping(value, "The host's os", ("id", "version", "like"))
     os_id = values.text(fields.get("id", "linux"), "The host's os id").lower()
     version = fields.get("version", "")

@@ -106,16 +106,29 @@ def known_defect(candidate: Candidate) -> str | None:
 
 def rocm_for_os(candidate: Candidate) -> str | None:
     rocm, machine = candidate.rocm, candidate.machine
-    if rocm is None or machine.rocm == versions.series(rocm.version):  # What is installed runs here.
+    if rocm is None or machine.has(rocm):  # What is installed runs here.
         return None
     radeon = rocm.radeon_systems and any(card.capability.startswith("gfx1") for card in candidate.cards)
     systems = rocm.radeon_systems if radeon else rocm.systems
     cards = listing(map(_described, candidate.cards))
-    if machine.system is None or machine.system.name not in systems:
+    if machine.system is None or not {machine.system.name, machine.system.base} & {*systems}:
         return f"serves {cards} on {listing(systems, 'or')}, not on {machine.os_name}"
     if machine.kernel and not versions.matches(machine.kernel, rocm.kernel):
         return f"serves {cards} on a kernel {versions.in_words(rocm.kernel)}, not on {machine.kernel}"
     return None
+
+
+def wsl(candidate: Candidate) -> str | None:
+    if not candidate.machine.wsl:
+        return None
+    for card in candidate.nvidia_cards:
+        if versions.matches(card.capability, "<6"):
+            return f"cannot use {_described(card)} under WSL2, which needs Pascal or later"
+    return (
+        "is not offered by AMD for WSL2"
+        if candidate.rocm and versions.matches(candidate.rocm.version, ">=7.9")
+        else None
+    )
 
 
 def released_later(candidate: Candidate) -> str | None:
@@ -130,6 +143,8 @@ def keras(candidate: Candidate) -> str | None:
 def python(candidate: Candidate) -> str | None:
     if candidate.pythons:
         return None
+    if any(versions.allows_series(candidate.wish.python, each) for each in ("2.7", "3.4", "3.5")):
+        return "cannot be installed on a Python before 3.6"
     return f"has no wheel for Python {versions.spoken(candidate.wish.python)}"
 
 
@@ -162,9 +177,10 @@ RULES: tuple[Callable[[Candidate], str | None], ...] = (
     no_toolkit,
     gpu_too_old,
     cuda_for_gpu,
+    known_defect,
     rocm_for_gpu,
     one_override,
-    known_defect,
+    wsl,
     pcie_atomics,
     rocm_for_os,
     released_later,

@@ -59,7 +59,10 @@ class _Search:
         asked_for = (wishes.cuda_toolkit_version, wishes.nvidia_driver_min_cuda) != ("auto", "auto")
         needed = asked_for or any(each.accelerator == "cuda" for each in self._cards.values())
         drivers.check_cuda_wishes(wishes, present, self._catalog)
-        if not present or (not needed and wishes.nvidia_driver_branch == "keep"):
+        only_for_a_screen = (
+            wishes.present and wishes.nvidia_driver_branch == "auto" and all(card.display for card in present)
+        )
+        if not present or (not needed and (wishes.nvidia_driver_branch == "keep" or only_for_a_screen)):
             return None, []
         try:
             options = drivers.candidates(self._machine, cards.known(present), wishes, self._catalog)
@@ -74,6 +77,7 @@ class _Search:
         wanted = self._wishes.rocm_driver_version
         newest_first = sorted(self._catalog.rocm.values(), key=lambda rocm: versions.key(rocm.version), reverse=True)
         options = [rocm for rocm in newest_first if wanted == "auto" or versions.is_within(rocm.version, wanted)]
+        options = options or [rocm for rocm in newest_first if versions.series(rocm.version) == versions.series(wanted)]
         if not options:
             nearest = listing(versions.neighbours(wanted, self._catalog.rocm))
             raise RefusalError(
@@ -82,7 +86,7 @@ class _Search:
         ideal = self.choices("rocm", rocms=options)
         if not ideal:
             return None, []
-        options.sort(key=lambda rocm: versions.series(rocm.version) != self._machine.rocm)
+        options.sort(key=lambda rocm: not self._machine.has(rocm))
         try:
             return _best_platform(options, lambda rocm: self.choices("rocm", rocms=[rocm]), ideal)
         except RefusalError:

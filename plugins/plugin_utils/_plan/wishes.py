@@ -7,12 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ...module_utils._envs.layout import check_name
-from ...module_utils._envs.recipe import project_name
 from ...module_utils._errors import StackError
 from ...module_utils._store import Json
-from ...module_utils._text import listing
 from .._catalog.catalog import Catalog
 from .._inputs import conda_request, requirements, values, versions
+from . import listed_tensorflow
 
 FileOpener = Callable[[str], "tuple[str, requirements.Reader]"]
 
@@ -29,8 +28,6 @@ ENVIRONMENT_KEYS = (
     "jupyter_kernel",
     "state",
 )
-_TENSORFLOW_PROJECTS = ("tensorflow", "tensorflow-cpu", "tensorflow-gpu", "tensorflow-rocm")
-_OTHER_BUILDS = re.compile(r"tf-nightly(-[cg]pu)?|intel-tensorflow.*|nvidia-tensorflow")
 
 
 @dataclass(frozen=True)
@@ -39,6 +36,7 @@ class Wish:
 
     name: str
     version: str = ""
+    listed_version: str = ""  # What the requirements ask for.
     python: str = ""
     accelerator: str = "auto"
     keras: str = "auto"
@@ -128,30 +126,22 @@ def _environment(entry: object, defaults: Json, catalog: Catalog, open_file: Fil
     # 2.10 exists beside 2.1 whether or not the catalog has a row for it.
     newest = versions.key(catalog.releases[0].version)
     ambiguous = ["1.10", *(f"2.{minor}" for minor in range(10, newest[1] + 1, 10))]
-    ranges = [versions.specifier(options.get("version"), f"The version {of}", ambiguous)]
-    ranges += [requirements.version_range(each) for each in (*packages, *listed.constraints) if _is_tensorflow(each)]
-    ranges = list(dict.fromkeys(filter(None, ranges)))
-    if len(ranges) > 1 and not any(versions.matches(each, ",".join(ranges)) for each in catalog.tensorflow):
-        asked = listing(map(versions.spoken, ranges))
-        raise StackError(f"The version and the requirements {of} ask for TensorFlow {asked} at once. Drop one of them.")
+    version = versions.specifier(options.get("version"), f"The version {of}", ambiguous)
+    python = versions.python_specifier(options.get("python"), f"The python {of}")
+    named = listed_tensorflow.read([*packages, *listed.constraints], python)
+    both = ",".join(dict.fromkeys(filter(None, (version, named.version))))
+    # The setting wins, so that a paper can be moved to a newer GPU without editing its file.
+    overrules = bool(version and named.version) and not any(versions.matches(each, both) for each in catalog.tensorflow)
     return Wish(
         name=name,
-        version=",".join(ranges),
-        python=versions.python_specifier(options.get("python"), f"The python {of}"),
+        version=version if overrules else both,
+        listed_version=named.version,
+        python=python or ("" if overrules else named.python),
         accelerator=values.choice(options.get("accelerator"), f"The accelerator {of}", ("auto", "cuda", "rocm", "cpu")),
         keras=values.choice(options.get("keras"), f"The keras {of}", ("auto", "2", "3")),
         as_of=values.date(options["as_of"], f"as_of {of}") if "as_of" in options else "",
-        packages=[each for each in packages if not _is_tensorflow(each)],
-        constraints=[each for each in listed.constraints if not _is_tensorflow(each)],
+        packages=[each for each in packages if not listed_tensorflow.is_planned(each)],
+        constraints=[each for each in listed.constraints if not listed_tensorflow.is_planned(each)],
         variables=conda_request.variables(values.mapping(options.get("variables"), f"The variables {of}")),
         jupyter_kernel=values.boolean(options.get("jupyter_kernel"), f"jupyter_kernel {of}"),
     )
-
-
-def _is_tensorflow(requirement: str) -> bool:
-    name = project_name(requirement)
-    if _OTHER_BUILDS.fullmatch(name) or (name in _TENSORFLOW_PROJECTS and "@" in requirement):
-        raise StackError(
-            f"'{requirement}' would overwrite the TensorFlow that the plan chooses. Give a version instead."
-        )
-    return name in _TENSORFLOW_PROJECTS

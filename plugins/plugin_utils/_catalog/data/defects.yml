@@ -55,6 +55,20 @@
   grade: refused
   message: from ROCm 3.7 rocBLAS computes NaN on gfx803
   source: "ROCm/legacy-rocm-build#1265"
+- code: rocm-gfx803-ended
+  rocm: "<3.7"
+  targets: [gfx803]
+  grade: unproven
+  message: this ROCm is long past its end of life, and runs only on kernel 5.4 or older
+  source: "ROCm's README for 3.5; ROCm/legacy-rocm-build#1161"
+- code: rocm-wheel-unseen
+  rocm: "==7.1.*"
+  grade: unproven
+  message: AMD documents this pair, but the catalog has not seen the wheel
+  source: ROCm/rocm-install-on-linux
+- {code: rocm-7.2-wheel-unseen, like: rocm-wheel-unseen, rocm: "==7.2.*", tensorflow: "==2.18.*"}
+- {code: rocm-7.0-wheel-unseen, like: rocm-wheel-unseen, rocm: "==7.0.*", tensorflow: "==2.17.*"}
+- {code: rocm-6.2-wheel-unseen, like: rocm-wheel-unseen, rocm: "==6.2.*", tensorflow: "<2.16"}
 - code: rocm-gfx950
   tensorflow: "<2.18"
   targets: [gfx950]

@@ -6,6 +6,7 @@
   maintained: false
   source: docs.nvidia.com/datacenter/tesla/drivers, supported drivers; endoflife.date/nvidia
 - {branch: "470", like: "390"}
+- {branch: "525", like: "390", long_term: false}
 - {branch: "535", like: "390", flavors: [proprietary, open]}
 - {branch: "550", like: "390", flavors: [proprietary, open], long_term: false}
 - {branch: "570", like: "390", flavors: [open, proprietary], long_term: false}

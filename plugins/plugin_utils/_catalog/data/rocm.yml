@@ -127,7 +127,7 @@
   wheels: {"2.15.1": ["3.10"]}
 - version: "6.2"
   like: "6.1.3"
-  wheels: {"2.16.1": ["3.9", "3.10"]}
+  wheels: {"2.14.1": ["3.10"], "2.15.1": ["3.10"], "2.16.1": ["3.9", "3.10"]}
   systems: [ubuntu 22.04, ubuntu 24.04, rhel 8, rhel 9]
   unofficial: []
 - version: "6.3.3"
@@ -145,16 +145,19 @@
   wheels: {"2.16.2": ["3.10", "3.12"], "2.17.1": ["3.10", "3.12"], "2.18.1": ["3.10", "3.12"]}
 - version: "7.0"
   like: "6.4.2"
-  wheels: {"2.19.0": ["3.12"]}
+  wheels: {"2.17.1": ["3.12"], "2.19.0": ["3.12"]}
   targets: [gfx908, gfx90a, gfx942, gfx950, gfx1030, gfx1100, gfx1101, gfx1200, gfx1201]
   accepts: [gfx900, gfx906, gfx908, gfx90a, gfx942, gfx950, gfx1030, gfx1100, gfx1101, gfx1102, gfx1200, gfx1201]
 - version: "7.0.2"
   like: "7.0"
   wheels: {"2.18.1": ["3.10"]}
-- version: "7.2"
+- version: "7.1"
   like: "7.0.2"
-  wheels: {"2.19.1": ["3.12"], "2.20.0.dev0+selfbuilt": ["3.12"]}
+  wheels: {"2.18.1": ["3.12"], "2.19.1": ["3.12"], "2.20.0": ["3.12"]}
   systems: [ubuntu 22.04, ubuntu 24.04, rhel 8, rhel 9, rhel 10, debian 12, debian 13]
+- version: "7.2"
+  like: "7.1"
+  wheels: {"2.18.1": ["3.12"], "2.19.1": ["3.12"], "2.20.0.dev0+selfbuilt": ["3.12"]}
 - version: "7.14.1"
   like: "7.2"
   wheels: {"2.19.1+rocm7.14.1": ["3.12"], "2.20.0+rocm7.14.1": ["3.12"], "2.21.0+rocm7.14.1": ["3.12"]}

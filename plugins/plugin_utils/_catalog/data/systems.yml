@@ -9,6 +9,8 @@
 - {name: ubuntu 20.04, like: ubuntu 22.04, glibc: "2.31", drivers: "<=575"}
 - {name: ubuntu 24.04, like: ubuntu 22.04, glibc: "2.39"}
 - {name: ubuntu 26.04, like: ubuntu 22.04, glibc: "2.39", drivers: ">=580", source: packages.ubuntu.com; glibc is a lower bound}
+- {name: pop 22.04, like: ubuntu 22.04, base: ubuntu 22.04, aliases: [linuxmint 21]}
+- {name: pop 24.04, like: ubuntu 24.04, base: ubuntu 24.04, aliases: [linuxmint 22]}
 - name: debian 12
   glibc: "2.36"
   drivers: ">=470"

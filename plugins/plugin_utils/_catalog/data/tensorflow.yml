@@ -36,7 +36,7 @@
   toolkit: cuda-11.0
   machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5", "8.0"]
   ptx: "8.0"
-  disk_mb: {cpu: 1600, cuda: 6500}
+  disk_mb: {cpu: 1700, cuda: 6500}
 - {version: "2.5", like: "2.4", built_with: {cuda: "11.2", cudnn: "8.1"}, toolkit: cuda-11.2}
 - {version: "2.6", like: "2.5"}
 - {version: "2.7", like: "2.5"}
