@@ -170,6 +170,15 @@ def test_wrong_numbers_and_crashes_fail_verification(host, sabotage, message):
         host.run(f"mv {file}.good {file}")
 
 
+def test_the_host_side_runs_on_python_3_8(host, oldest_core):
+    ansible.tasks(
+        host, [{"gpulab.stack.conda_env": {"name": "old", "python": "3.8", "root": "/opt/old"}}], become=True
+    ).succeeded()
+    settings = {"ansible_python_interpreter": "/opt/old/envs/old/bin/python", "tensorflow_verify": "libraries"}
+    settings["tensorflow_environments"] = [{**MAIN, "packages": "termcolor"}]
+    assert ansible.playbook("site", host, "--become", controller=oldest_core, **settings).succeeded().changed == 2
+
+
 def test_leaving_an_environment_out_keeps_it_and_absent_removes_it(host):
     ansible.playbook(
         "site", host, "--become", tensorflow_environments=[{"name": "other", "state": "absent"}]

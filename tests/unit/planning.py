@@ -31,7 +31,7 @@ def refusal(*gpus, **details):
 
 
 def offered(refused, key="version"):
-    return [each["environments"][0][key] for each in refused.alternatives]
+    return [each["environments"][0].get(key) for each in refused.alternatives]
 
 
 def warning_codes(planned):

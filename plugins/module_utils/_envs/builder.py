@@ -35,8 +35,9 @@ class Builder:
             done = run(command, timeout=tools.TIMEOUT_SECONDS, env=self.env, cwd=self.home, account=self.account)
             if not done.ok:
                 raise StackError(
-                    f"{name} has no wheel, and building it as '{self.account.name}' failed. Choose a version or an older "
-                    f"Python that has a wheel, take it from conda, or install what its build needs.\n{done.output}"
+                    f"{name} has no wheel, and building it as '{self.account.name}' failed. "
+                    "Choose a version or an older Python that has a wheel, take it from conda, "
+                    f"or install what its build needs.\n{done.output}"
                 )
         built = [wheel for wheel in self.home.glob("wheels/*.whl") if not wheel.is_symlink()]
         return [str(shutil.copyfile(wheel, destination / wheel.name)) for wheel in built]

@@ -46,7 +46,10 @@ def find(machine: Machine, wishes: Wishes, refusal: RefusalError, catalog: Catal
         if on_gpu:
             break
         leads = [lead for lead in further if not (on_cpu and _gives_up_gpu(wishes, lead[0]))][:_MOST_LEADS]
-    return [{"summary": summary, **_options(each)} for summary, each in [*on_gpu.items(), *list(on_cpu.items())[:1]]]
+    exclusions = [set(each.exclude_gpus) for each in on_gpu.values() if each.exclude_gpus != wishes.exclude_gpus]
+    # Nobody wants to give up more cards than another offer does.
+    offers = [pair for pair in on_gpu.items() if not any(fewer < set(pair[1].exclude_gpus) for fewer in exclusions)]
+    return [{"summary": summary, **_options(each)} for summary, each in [*offers, *list(on_cpu.items())[:1]]]
 
 
 def with_a_newer_driver(machine: Machine, wishes: Wishes, solution: Solution, catalog: Catalog) -> Solution | None:
@@ -134,11 +137,8 @@ def _host_relaxations(
             kinds.setdefault(gpu.capability, []).append(gpu)
     for cards in kinds.values() if len(kinds) > 1 else []:
         others = [card for kind in kinds.values() if kind is not cards for card in kind]
-        # Without these cards, or failing that, without all the others.
-        yield [
-            changed(exclude_gpus=[*wishes.exclude_gpus, *dict.fromkeys(map(_name_of, each))])
-            for each in (cards, others)
-        ]
+        for each in (cards, others):
+            yield [changed(exclude_gpus=[*wishes.exclude_gpus, *dict.fromkeys(map(_name_of, each))])]
 
 
 def _name_of(gpu: Gpu) -> str:

@@ -141,8 +141,24 @@ def _driver_warnings(solution: Solution, better: Solution | None) -> Iterator[tu
         yield "newer-driver", f"NVIDIA {better.driver} would allow {gains}."
 
 
+def _pin_warnings(candidate: Candidate, subject: str) -> Iterator[tuple[str, str]]:
+    wish = candidate.wish
+    pinned = [each for each in wish.packages if requirements.exact_version(each)]
+    if not versions.matches(candidate.release.version, wish.listed_version):
+        listed = versions.spoken(wish.listed_version)
+        yield (
+            "version-overrules",
+            f"{subject} replaces the requirements' {listed}. Their other pins may have to move too.",
+        )
+    elif len(pinned) > 1 and not wish.as_of and "==" not in wish.version:
+        yield "open-version", f"{subject} may be much newer than the pinned packages. If they conflict, set as_of."
+    for constraint in recipes.overruled(candidate):
+        yield "pin-overrules", f"{subject} is known to want {constraint}. Your own pin wins, and verification decides."
+
+
 def _warnings(candidate: Candidate) -> Iterator[tuple[str, str]]:
     subject = f"{candidate.wish.name}: TensorFlow {candidate.release.version}"
+    yield from _pin_warnings(candidate, subject)
     if candidate.cards_on_ptx:
         yield (
             "ptx-jit",
@@ -157,24 +173,6 @@ def _warnings(candidate: Candidate) -> Iterator[tuple[str, str]]:
             yield defect.code, f"{subject} is {defect.grade} here, so verification decides: {defect.message}."
         elif defect.warn:
             yield defect.code, f"{subject}: {defect.message}."
-    wish = candidate.wish
-    if not versions.matches(candidate.release.version, wish.listed_version):
-        yield (
-            "version-overrules",
-            (
-                f"{subject} takes the place of the {versions.spoken(wish.listed_version)} that the requirements ask for. "
-                "Their other pins may have to move too."
-            ),
-        )
-    elif (
-        not (wish.as_of or "==" in wish.version) and sum(map(bool, map(requirements.exact_version, wish.packages))) > 1
-    ):
-        yield (
-            "open-version",
-            f"{subject} may be much newer than the pinned packages. If they conflict, set as_of or a version.",
-        )
-    for constraint in recipes.overruled(candidate):
-        yield "pin-overrules", f"{subject} is known to want {constraint}. Your own pin wins, and verification decides."
     for route in candidate.routes:
         card, target = route.card, candidate.catalog.targets.get(route.card.capability)
         if route.override:

@@ -48,9 +48,9 @@
   like: "2.11"
   built_with: {cuda: "11.8", cudnn: "8.6"}
   toolkit: cuda-11.8-cudnn-8.6
-  disk_mb: {cpu: 1900, cuda: 5300}
-- {version: "2.13", like: "2.12"}
-- {version: "2.14", like: "2.12", built_with: {cuda: "11.8", cudnn: "8.7", nccl: "2.16"}, toolkit: cuda-11.8}
+  disk_mb: {cpu: 2400, cuda: 6000}
+- {version: "2.13", like: "2.12", disk_mb: {cpu: 1900, cuda: 5400}}
+- {version: "2.14", like: "2.13", built_with: {cuda: "11.8", cudnn: "8.7", nccl: "2.16"}, toolkit: cuda-11.8}
 - version: "2.15"
   like: "2.14"
   built_with: {cuda: "12.2", cudnn: "8.9", nccl: "2.16"}
