@@ -1,9 +1,12 @@
 """The README's command, on a Debian that has nothing but Python."""
 
+import os
+import subprocess
+
 from tests.lab.ansible import Run
 from tests.lab.images import docker
 from tests.lab.requests import CATALOG
-from tools.bootstrap import CHECKOUT
+from tools.bootstrap import CHECKOUT, environment
 
 
 def quickstart(host, arguments=""):
@@ -24,3 +27,12 @@ def test_from_plain_python_to_a_trained_model_and_then_offline(new_host):
     second = quickstart(host).succeeded()
     assert (second.changed, "verified earlier" in second.report) == (0, True)
     assert "verified as alice" in quickstart(host, "verify").succeeded().report
+
+
+def test_the_launchers_get_their_tools_on_python_3_8(tmp_path):
+    code = "from tools import bootstrap, check; print(bootstrap.tool('micromamba'))"
+    env = {**os.environ, "XDG_CACHE_HOME": str(tmp_path)}
+    program = subprocess.check_output(
+        [environment("3.8", []) / "bin/python", "-c", code], cwd=CHECKOUT, env=env, text=True
+    )
+    assert subprocess.check_output([program.strip(), "--version"], text=True).strip() == "2.9.0"

@@ -15,12 +15,12 @@ from pathlib import Path
 async def download(channel: str, platform: str, package: str, sha256: str, destination: str) -> str:
     """Return what went wrong, if anything."""
     rattler = importlib.import_module("rattler")
-    streaming = importlib.import_module("rattler.package_streaming")
+    native = importlib.import_module("rattler.rattler")  # Its wrapper, package_streaming, fails to import on 3.8.
     gateway = rattler.Gateway(cache_dir=Path(f"{destination}-index"))
     answers = await gateway.query([rattler.Channel(channel)], [platform], [package], recursive=False)
     digest = bytes.fromhex(sha256)
     for record in (record for records in answers for record in records if record.sha256 == digest):
-        await streaming.download_and_extract(rattler.Client(), record.url, destination, digest)
+        await native.download_and_extract(rattler.Client()._client, record.url, destination, digest)
         return ""
     return f"The channel has no {package} with the checksum {sha256}."
 

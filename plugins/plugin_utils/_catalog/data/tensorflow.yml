@@ -49,7 +49,7 @@
   built_with: {cuda: "11.8", cudnn: "8.6"}
   toolkit: cuda-11.8-cudnn-8.6
   disk_mb: {cpu: 2400, cuda: 6000}
-- {version: "2.13", like: "2.12", disk_mb: {cpu: 1900, cuda: 5400}}
+- {version: "2.13", like: "2.12", disk_mb: {cpu: 1900, cuda: 5700}}
 - {version: "2.14", like: "2.13", built_with: {cuda: "11.8", cudnn: "8.7", nccl: "2.16"}, toolkit: cuda-11.8}
 - version: "2.15"
   like: "2.14"
