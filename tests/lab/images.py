@@ -1,5 +1,6 @@
 """The Docker images of the test hosts."""
 
+import fcntl
 import functools
 import os
 import shutil
@@ -22,7 +23,9 @@ def docker(*arguments, check=True, **options):
 def image(debian, stage):
     """`python` has nothing but Python; `ssh` adds sshd and sudo."""
     tag = f"gpulab-test:{debian}-{stage}"
-    docker("build", f"--build-arg=BASE={base(debian)}", f"--target={stage}", f"--tag={tag}", IMAGE)
+    with (IMAGE / "Dockerfile").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Parallel test workers would each bootstrap the same base.
+        docker("build", f"--build-arg=BASE={base(debian)}", f"--target={stage}", f"--tag={tag}", IMAGE)
     return tag
 
 

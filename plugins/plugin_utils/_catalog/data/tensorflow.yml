@@ -8,7 +8,7 @@
   toolkit: cuda-9.0
   machine_code: ["3.7"]
   ptx: "3.7"
-  disk_mb: {cpu: 900}
+  disk_mb: {cpu: 1100}
   source: the wheels' cuda_config.h, build_info.py and metadata; tensorflow/docs site/en/install/source.md
 - {version: "1.12.0", like: "1.12", machine_code: ["3.5", "3.7", "5.2", "6.0", "6.1", "7.0"], ptx: "3.5"}
 - version: "1.13"
@@ -18,7 +18,7 @@
   toolkit: cuda-10.0
   machine_code: ["3.5", "3.7", "5.2", "6.0", "6.1", "7.0"]
   ptx: "3.5"
-  disk_mb: {cpu: 1100, cuda: 3700}
+  disk_mb: {cpu: 1400, cuda: 3900}
 - {version: "1.14", like: "1.13"}
 - {version: "1.15", like: "1.13", python_glibc: {}}
 - {version: "2.0", like: "1.15"}
@@ -27,7 +27,7 @@
   packages: {cpu: tensorflow-cpu, cuda: tensorflow}
   built_with: {cuda: "10.1", cudnn: "7.6"}
   toolkit: cuda-10.1
-  disk_mb: {cpu: 1400, cuda: 4300}
+  disk_mb: {cpu: 1500, cuda: 4600}
 - {version: "2.2", like: "2.1"}
 - {version: "2.3", like: "2.1", ptx: "7.0"}
 - version: "2.4"
@@ -36,7 +36,7 @@
   toolkit: cuda-11.0
   machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5", "8.0"]
   ptx: "8.0"
-  disk_mb: {cpu: 1700, cuda: 6500}
+  disk_mb: {cpu: 1700, cuda: 6800}
 - {version: "2.5", like: "2.4", built_with: {cuda: "11.2", cudnn: "8.1"}, toolkit: cuda-11.2}
 - {version: "2.6", like: "2.5"}
 - {version: "2.7", like: "2.5"}
