@@ -41,6 +41,7 @@ class StackAction(ActionBase):
             # In our playbooks an unreachable host must stay in the play, or the last one would take the report along.
             if "__gpulab_failure" not in self.task_vars:
                 raise
+            self._connection._shell.tmpdir = None  # Cleaning it up would raise the same error again.
             return {"changed": False, "failed": True, "msg": f"The connection was lost: {error}"}
 
     def announce(self, text: str) -> None:
