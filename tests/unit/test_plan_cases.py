@@ -41,6 +41,12 @@ def test_an_old_glibc_gets_an_older_set():
     assert "needs glibc 2.27, and this host has 2.17" in refusal(version="2.21", host={"glibc": "2.17"}).message
 
 
+def test_glibc_2_41_does_not_get_conda_forges_tensorflow_with_its_executable_stack():
+    chosen = environment("T4", version="2.19", host={"os": "debian 13"})
+    assert chosen["requirements"] == ["tensorflow[and-cuda]==2.19.1"]
+    assert chosen["conda_packages"] == ["python 3.12.*", "libstdcxx"]
+
+
 def test_no_avx_is_refused_and_a_virtual_machine_is_told_why():
     refused = refusal(host={"cpu_flags": ["sse4_2"], "virtual_machine": True})
     assert (refused.code, refused.alternatives) == ("cpu-instructions", [])

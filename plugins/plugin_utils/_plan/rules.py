@@ -10,7 +10,7 @@ from .._inputs import versions
 from .candidate import Candidate
 from .gpus import Gpu
 
-# With room to spare over the peak of importing TensorFlow and climbing the ladder.
+# Estimates of what importing TensorFlow and climbing the ladder need, beside the system itself.
 MEMORY_MB = {"cpu": 1500, "cuda": 3000, "rocm": 3000}
 CONDA_FORGE_GLIBC = "2.17"
 
