@@ -23,9 +23,7 @@ _PIP_TO_UV = (
 
 
 def channel_location(channel: str, condarc: Json) -> str:
-    """Where conda would look for a channel."""
-    if "://" in channel or channel.startswith("/"):
-        return channel
+    """Where conda would look for the channel of that name."""
     mirrors = (condarc.get("mirrored_channels") or {}).get(channel)
     base = (condarc.get("custom_channels") or {}).get(channel) or condarc.get("channel_alias")
     if mirrors:

@@ -70,9 +70,8 @@ class Wheels:
             compileall = ["-I", "-m", "compileall", "-qq", "-j0", str(self._generation.site_packages)]
             run([self._generation.python, *compileall], timeout=tools.TIMEOUT_SECONDS)
         site = self._generation.site_packages
-        if (
-            site and not (site / "_distutils_hack").exists()
-        ):  # conda's setuptools leaves this behind when it is replaced.
+        # conda's setuptools leaves this behind when it is replaced.
+        if site and not (site / "_distutils_hack").exists():
             (site / "distutils-precedence.pth").unlink(missing_ok=True)
         self._check_against_conda({each["name"] for each in packages})
 

@@ -59,11 +59,7 @@ def with_a_newer_driver(machine: Machine, wishes: Wishes, solution: Solution, ca
     free = dataclasses.replace(machine, brings_own_driver=False, free_mb=None, installed=[])
     _, outcome = _first_that_works(free, [dataclasses.replace(wishes, nvidia_driver_branch="auto")], catalog)
     if isinstance(outcome, Solution) and outcome.driver and outcome.driver.action == "install":
-        return (
-            outcome
-            if any(new.merit > old.merit for new, old in zip(outcome.choices, solution.choices, strict=True))
-            else None
-        )
+        return outcome if outcome.gains_over(solution) else None
     return None
 
 

@@ -49,8 +49,7 @@ def choose(machine: Machine, wish: Wish) -> Cards:
             "An image builder names its cards in gpu_host_gpus.",
             wish.name,
         )
-    others = [gpu for gpu in (*machine.gpus, *machine.left_out) if gpu.vendor == vendor and not gpu.passthrough]
-    return Cards(accelerator, used, [gpu for gpu in others if gpu not in used])
+    return Cards(accelerator, used, [gpu for gpu in machine.all_cards(vendor) if gpu not in used])
 
 
 def known(cards: list[Gpu]) -> list[Gpu]:

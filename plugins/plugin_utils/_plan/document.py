@@ -134,9 +134,7 @@ def _driver_warnings(solution: Solution, better: Solution | None) -> Iterator[tu
         yield "nvidia-smi", f"{machine.driver_fault['message']}. The driver may be unwell."
     if better:
         gains = listing(
-            f"TensorFlow {new.candidate.release.version} for '{new.candidate.wish.name}'"
-            for new, old in zip(better.choices, solution.choices, strict=True)
-            if new.merit > old.merit
+            f"TensorFlow {each.release.version} for '{each.wish.name}'" for each in better.gains_over(solution)
         )
         yield "newer-driver", f"NVIDIA {better.driver} would allow {gains}."
 

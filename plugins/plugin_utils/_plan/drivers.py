@@ -70,8 +70,8 @@ def candidates(machine: Machine, cards: list[Gpu], wishes: Wishes, catalog: Cata
 
 def unserved(machine: Machine, driver: Driver, catalog: Catalog) -> list[Gpu]:
     """The cards, left out of the plan or too weak for it, that this driver cannot drive."""
-    others = [gpu for gpu in (*machine.gpus, *machine.left_out) if gpu.vendor == "nvidia" and not gpu.passthrough]
-    return [card for card, need in _needs(others, catalog) if driver.branch and _objection(driver, [(card, need)])]
+    needs = _needs(machine.all_cards("nvidia"), catalog)
+    return [card for card, need in needs if driver.branch and _objection(driver, [(card, need)])]
 
 
 def _needs(cards: list[Gpu], catalog: Catalog) -> list[tuple[Gpu, rows.Architecture]]:

@@ -55,6 +55,10 @@ class Machine:
     lost_gpus: list[Json]
     assumptions: list[str]
 
+    def all_cards(self, vendor: str) -> list[Gpu]:
+        """Every card that the vendor's driver would see, whether or not the plan uses it."""
+        return [gpu for gpu in (*self.gpus, *self.left_out) if gpu.vendor == vendor and not gpu.passthrough]
+
     def has(self, rocm: rows.Rocm) -> bool:
         return self.rocm is not None and versions.series(self.rocm) == versions.series(rocm.version)
 

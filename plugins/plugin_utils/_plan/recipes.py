@@ -24,7 +24,8 @@ def environment(choice: Choice) -> Json:
     # Packages that depend on TensorFlow under another name must get this release, not a second copy of its files.
     twins = [name for name in _SAME_FILES if name != project_name(wanted[0])]
     same_release = f"{versions.series(release.version)}.*" if candidate.rocm else release.version
-    bounds = [each for defect in candidate.defects for each in defect.constraints if each not in overruled(candidate)]
+    dropped = overruled(candidate)
+    bounds = [each for defect in candidate.defects for each in defect.constraints if each not in dropped]
     summary = {"accelerator": candidate.accelerator, "tensorflow": release.version, "python": choice.python}
     hidden = cards.choose(candidate.machine, wish).names_of_hidden()
     return {

@@ -29,6 +29,10 @@ class Solution:
     rocm: rows.Rocm | None
     choices: list[Choice]
 
+    def gains_over(self, other: Solution) -> list[Candidate]:
+        """What this has for the environments that it serves better."""
+        return [new.candidate for new, old in zip(self.choices, other.choices, strict=True) if new.merit > old.merit]
+
 
 def solve(machine: Machine, wishes: Wishes, catalog: Catalog) -> Solution:
     if machine.root_problem and wishes.present:
