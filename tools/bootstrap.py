@@ -5,7 +5,6 @@ It uses the collection's own way of getting micromamba and uv, so this file runs
 
 from __future__ import annotations
 
-import fcntl
 import hashlib
 import json
 import os
@@ -17,6 +16,7 @@ from typing import Sequence
 
 from plugins.module_utils._envs import indexes, tools
 from plugins.module_utils._errors import StackError
+from plugins.plugin_utils._file_lock import locked
 from plugins.plugin_utils._tools.fetch import cache_folder, fetch
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -30,9 +30,7 @@ def environment(python: str, requirements: Sequence[str], conda_packages: Sequen
     """Return the prefix of an environment with these contents. It is built once, and then needs no network."""
     contents = hashlib.sha256(json.dumps([python, requirements, conda_packages]).encode()).hexdigest()[:12]
     prefix = cache_folder() / "controllers" / contents
-    prefix.parent.mkdir(parents=True, exist_ok=True)
-    with (prefix.parent / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(prefix.with_suffix(".lock")):
         if not (prefix / "finished").exists():
             shutil.rmtree(prefix, ignore_errors=True)
             _build(prefix, [f"python={python}", *conda_packages], requirements)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
-import fcntl
 import time
-from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from urllib.parse import quote
 
@@ -16,6 +14,7 @@ from ..module_utils._errors import StackError
 from ..module_utils._store import Json
 from ..module_utils._text import count
 from ..plugin_utils._action import StackAction, show
+from ..plugin_utils._file_lock import locked
 from ..plugin_utils._inputs import values, wheel_file
 from ..plugin_utils._source_build import commands, files, traits
 from ..plugin_utils._source_build.store import Shelf
@@ -122,15 +121,7 @@ class ActionModule(StackAction):
                 show(f"[{job['builder']}] {int(time.monotonic() - began) // 60} min: {said}")
 
 
-@contextlib.contextmanager
-def _turn(builder: str) -> Iterator[None]:
+def _turn(builder: str) -> AbstractContextManager[None]:
     """Under the free strategy each host asks for its own build, as does a second run from this controller."""
     file = cache_folder() / "builders" / quote(builder, safe="")
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with file.open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            show(f"[{builder}] waiting for another host's or run's build")
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+    return locked(file, lambda: show(f"[{builder}] waiting for another host's or run's build"))

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-import gzip
 import json
-import tempfile
 from pathlib import Path
 
 from ansible.utils.display import Display
@@ -20,7 +18,7 @@ from ..plugin_utils._bundle.folder import Bundle, tool_path
 from ..plugin_utils._inputs import conda_request
 from ..plugin_utils._lock import file as lock_file
 from ..plugin_utils._tools import condarc
-from ..plugin_utils._tools.fetch import fetch
+from ..plugin_utils._tools.fetch import fetch, packed
 
 # A build takes four calls. More means that another run keeps restarting it.
 _MOST_CALLS = 12
@@ -50,13 +48,7 @@ class ActionModule(StackAction):
         raise StackError(f"Another run is building '{request.name}' with other contents. Run again when it has ended.")
 
     def _send(self, name: str, file: Path, number: int) -> str:
-        if name not in VERSIONS:
-            return self.upload(file, f"file-{number}")
-        # ssh would take several times as long to compress a program itself.
-        with tempfile.NamedTemporaryFile() as packed:
-            packed.write(gzip.compress(file.read_bytes(), compresslevel=1))
-            packed.flush()
-            return self.upload(Path(packed.name), name)
+        return self.upload(packed(file), name) if name in VERSIONS else self.upload(file, f"file-{number}")
 
     def _tools(self, pending: Json, mirrors: dict[str, str]) -> dict[str, Path]:
         return {

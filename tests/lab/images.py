@@ -1,11 +1,13 @@
 """The Docker images of the test hosts."""
 
-import fcntl
 import functools
 import os
 import shutil
 import subprocess
 import tempfile
+
+from plugins.plugin_utils._file_lock import locked
+from plugins.plugin_utils._tools.fetch import cache_folder
 
 from .hardware import IMAGE
 
@@ -23,8 +25,7 @@ def docker(*arguments, check=True, **options):
 def image(debian, stage):
     """`python` has nothing but Python; `ssh` adds sshd and sudo."""
     tag = f"gpulab-test:{debian}-{stage}"
-    with (IMAGE / "Dockerfile").open() as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # Parallel test workers would each bootstrap the same base.
+    with locked(cache_folder() / f"test-images-{debian}.lock"):  # Parallel tests would each bootstrap the same base.
         docker("build", f"--build-arg=BASE={base(debian)}", f"--target={stage}", f"--tag={tag}", IMAGE)
     return tag
 

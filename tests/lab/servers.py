@@ -9,6 +9,7 @@ import subprocess
 import time
 from pathlib import Path
 
+from plugins.plugin_utils._file_lock import locked
 from plugins.plugin_utils._tools import fetch
 
 from .containers import Host
@@ -38,7 +39,8 @@ class Vendor(Host):
         docker("create", "--init", f"--name={self.name}", image(12, "vendor"), "python3", "/vendor/server.py", vendor)
         docker("cp", LAB / "repositories", f"{self.name}:/vendor")
         if vendor == "nvidia":
-            docker("cp", _toolkits(), f"{self.name}:/toolkits")
+            with locked(fetch.cache_folder() / "test-toolkits.lock"):
+                docker("cp", _toolkits(), f"{self.name}:/toolkits")
         docker("start", self.name)
         return self
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from plugins.action import _record
 from plugins.plugin_utils._inputs import conda_request
 from plugins.plugin_utils._plan import machine, planner, wishes
 from plugins.plugin_utils._record import settings
@@ -44,6 +45,13 @@ def test_the_planner_takes_every_documented_fact():
     assert set(documented("gpu_facts", "RETURN")["ansible_facts"]["contains"]["gpulab"]["contains"]) == set(
         machine.HOST_KEYS
     )
+
+
+def test_a_record_examines_a_host_with_the_doctors_settings():
+    tasks = yaml.safe_load((ROOT / "roles/gpu_host/tasks/doctor.yml").read_text())
+    (options,) = filter(None, (task.get("gpulab.stack._doctor") for task in tasks))
+    passed = {option: re.search(r"\w+", text).group() for option, text in options.items()}
+    assert passed == {**_record._DOCTOR, "catalog": "gpu_host_catalog"}
 
 
 def test_a_record_replays_the_variables_that_the_role_plans_with():

@@ -1,11 +1,16 @@
+import gzip
+import hashlib
 import os
 import sys
+import threading
 
 import pytest
 
 from plugins.module_utils import _process, _store
 from plugins.module_utils._envs import layout
 from plugins.module_utils._errors import StackError
+from plugins.plugin_utils._file_lock import locked
+from plugins.plugin_utils._tools import fetch
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):
@@ -20,6 +25,37 @@ def test_what_cannot_be_read_is_never_taken_as_empty(tmp_path, content, message)
     (tmp_path / "a.json").write_text(content)
     with pytest.raises(StackError, match=message):
         _store.load(tmp_path / "a.json")
+
+
+def test_fingerprints_stay_as_hosts_have_stored_them():
+    stored = hashlib.sha256(b'{"a": ["\\u00e9", null], "b": 1}').hexdigest()
+    assert _store.fingerprint({"b": 1, "a": ["é", None]}) == stored
+
+
+def test_a_second_worker_says_that_it_waits_and_then_has_its_turn(tmp_path):
+    file, waiting, order = tmp_path / "new/lock", threading.Event(), []
+
+    def second():
+        with locked(file, waiting.set):
+            order.append("second")
+
+    worker = threading.Thread(target=second)
+    with locked(file, lambda: order.append("waited for nobody")):
+        worker.start()
+        assert waiting.wait(30)
+        order.append("first")
+    worker.join()
+    assert order == ["first", "second"]
+
+
+def test_a_tool_is_packed_once_and_anew_if_it_differs(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    program = tmp_path / "uv"
+    program.write_bytes(b"for x86_64")
+    inode = fetch.packed(program).stat().st_ino
+    assert fetch.packed(program).stat().st_ino == inode
+    program.write_bytes(b"for aarch64")
+    assert gzip.decompress(fetch.packed(program).read_bytes()) == b"for aarch64"
 
 
 def test_the_lock_names_its_holder(tmp_path, monkeypatch):

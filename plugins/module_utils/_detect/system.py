@@ -61,6 +61,11 @@ def _operating_system(root: Sysroot) -> Json:
     }
 
 
+def available_mb(root: Sysroot) -> int:
+    """The memory that a new program can have without swapping; -1 where the kernel does not say."""
+    return int(root.fields("/proc/meminfo", ":").get("MemAvailable", "-1024").split()[0]) // 1024
+
+
 def _memory_bytes(root: Sysroot) -> int:
     """The installed memory, or the tightest cgroup limit above this process."""
     limits = [int(root.fields("/proc/meminfo", ":").get("MemTotal", "0").split()[0]) * 1024]

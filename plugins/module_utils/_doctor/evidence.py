@@ -8,7 +8,7 @@ import shutil
 import stat
 
 from .. import _sandbox
-from .._detect import amd, pci, vitals
+from .._detect import amd, pci, system, vitals
 from .._detect.sysroot import Sysroot
 from .._driver.nvidia import SIGNS
 from .._envs.layout import Layout
@@ -80,7 +80,7 @@ def of_the_host(root: Sysroot, facts: Json) -> Json:
         # nvidia-smi cannot name them while the libraries and the module differ.
         "users": [] if answering or not facts["nvidia_driver"] else activity.causes(root, SIGNS, None),
         "nodes": _nodes(root, facts["gpus"]),
-        "available_mb": int(root.fields("/proc/meminfo", ":").get("MemAvailable", "-1024").split()[0]) // 1024,
+        "available_mb": system.available_mb(root),
         "tmp_free_mb": shutil.disk_usage(root.path("/tmp")).free // 2**20 if root.exists("/tmp") else None,  # noqa: S108
         "unseen": unseen,
     }

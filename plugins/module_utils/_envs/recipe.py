@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
-import hashlib
-import json
 import re
 from dataclasses import dataclass, field
 
+from .. import _store
 from .._store import Json
 
 # These steer or describe a build. A change in them alone is no reason to build again.
@@ -56,9 +55,7 @@ class Recipe:
         }
 
     def fingerprint(self) -> str:
-        return hashlib.sha256(
-            json.dumps([self.essentials(), self.locked, self.bundled], sort_keys=True).encode()
-        ).hexdigest()
+        return _store.fingerprint([self.essentials(), self.locked, self.bundled])
 
     def text(self) -> str:
         """One line per item, for diffs."""

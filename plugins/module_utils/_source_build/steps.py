@@ -39,8 +39,7 @@ def rehearse(top: Path, job: Json) -> Json:
             "tensorflow_build and tensorflow_build_state: absent."
         )
     fitness.require(place, job["inputs"], fitness.account(site["user"]), site["disk_mb"])
-    memory_mb = system.describe(Sysroot())["memory_mb"]
-    available_mb = int(Sysroot().fields("/proc/meminfo", ":")["MemAvailable"].split()[0]) // 1024
+    memory_mb, available_mb = system.describe(Sysroot())["memory_mb"], system.available_mb(Sysroot())
     return {
         "jobs": fitness.jobs(job["inputs"], site["jobs"], memory_mb, len(os.sched_getaffinity(0)), available_mb),
         "lacking": [name for name in job["files"] if not (place.inputs / name).is_file()],

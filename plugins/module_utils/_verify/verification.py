@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 from dataclasses import dataclass
 from functools import cached_property
 
+from .. import _store
 from .._detect import host
 from .._detect.sysroot import Sysroot
 from .._envs import generation
@@ -96,7 +95,7 @@ class Verification:
 
         software = [target.contents(), self._facts["kernel"], self._facts["glibc"], self._facts["cpu_flags"]]
         return {
-            "software": hashlib.sha256(json.dumps(software, sort_keys=True).encode()).hexdigest(),
+            "software": _store.fingerprint(software),
             "user": self.account.name,
             "planned": cards(planned),
             "present": cards(self._facts["gpus"]) if planned else [],

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import copy
-import fcntl
 import hashlib
 import re
 import shutil
@@ -18,6 +17,7 @@ from ...module_utils._envs.tools import VERSIONS
 from ...module_utils._errors import StackError
 from ...module_utils._store import Json
 from ...module_utils._text import count
+from .._file_lock import locked
 from .._inputs import values
 from .._lock.file import DEFAULT as LOCK
 from .._plan.refusal import RefusalError
@@ -88,7 +88,7 @@ class Bundle:
     def faulty(self) -> list[str]:
         """A file is read again only if it was touched, so a fleet costs one reading."""
         memory = cache_folder() / "bundles" / f"{hashlib.sha256(bytes(self.folder)).hexdigest()[:16]}.json"
-        with _locked(memory.with_suffix(".lock")):
+        with locked(memory.with_suffix(".lock")):
             before, now = (_store.load(memory) or {}).get("files", {}), {}
             for name in (each for each in self.files if (self.folder / each).is_file()):
                 status = (self.folder / name).stat()
@@ -102,7 +102,7 @@ class Bundle:
     @contextlib.contextmanager
     def growing(self) -> Iterator[None]:
         """One host's worker at a time. Faulty files are forgotten, with what they belong to, and so gathered again."""
-        with _locked(self.folder / ".lock"):
+        with locked(self.folder / ".lock"):
             vars(self).pop("manifest", None)
             for name in self.faulty():
                 del self.manifest["files"][name]
@@ -150,11 +150,3 @@ def _is_consistent(manifest: Json) -> bool:
         for name, each in files.items()
     )
     return described and all(_paths(paths) <= set(files) for paths in groups)
-
-
-@contextlib.contextmanager
-def _locked(file: Path) -> Iterator[None]:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with file.open("w") as stream:
-        fcntl.flock(stream, fcntl.LOCK_EX)
-        yield

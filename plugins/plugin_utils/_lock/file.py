@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import hashlib
 import json
 import re
 from dataclasses import dataclass
@@ -55,7 +54,7 @@ class Entry:
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps(self.pins, sort_keys=True).encode()).hexdigest()
+        return _store.fingerprint(self.pins)
 
     def __str__(self) -> str:
         return f"{self.name} (TensorFlow {self.labels['tensorflow']}, {self.labels['accelerator']}, {self.arch})"

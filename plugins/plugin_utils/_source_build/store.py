@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import time
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,15 +32,15 @@ class Shelf:
     def family(self) -> str:
         inputs = self.inputs
         kind = f"cuda{inputs['cuda']}" if inputs["cuda"] else "cpu"
-        return f"{inputs['tensorflow']}-py{inputs['python']}-{kind}-{_digest(inputs)[:12]}"
+        return f"{inputs['tensorflow']}-py{inputs['python']}-{kind}-{_store.fingerprint(inputs)[:12]}"
 
     @property
     def tools(self) -> str:
         """The name of the build's conda environment, which builds with the same tools share."""
-        return f"tools-{_digest({key: self.inputs[key] for key in ('conda', 'pip')})[:12]}"
+        return f"tools-{_store.fingerprint({key: self.inputs[key] for key in ('conda', 'pip')})[:12]}"
 
     def place(self, built_for: Json) -> Path:
-        return Path(self.order["site"]["store"], f"{self.family}-{_digest(built_for)[:8]}")
+        return Path(self.order["site"]["store"], f"{self.family}-{_store.fingerprint(built_for)[:8]}")
 
     def wheel_for(self, needs: Json) -> Path | None:
         """The oldest that serves, so that a host keeps its wheel when another is built for a newcomer."""
@@ -61,7 +59,3 @@ class Shelf:
 
 def recorded_checksum(wheel: Path) -> str | None:
     return (_store.load(wheel.with_name("build.json")) or {}).get("sha256")
-
-
-def _digest(document: Json) -> str:
-    return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()

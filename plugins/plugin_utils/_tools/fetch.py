@@ -5,7 +5,7 @@ The launchers use this before Ansible exists, so it needs only the standard libr
 
 from __future__ import annotations
 
-import fcntl
+import gzip
 import os
 import shutil
 import sys
@@ -14,13 +14,14 @@ import zipfile
 from pathlib import Path
 from typing import Callable, Mapping
 
-from ...module_utils import _store
+from ...module_utils import _delivery, _store
 from ...module_utils._envs import indexes
 from ...module_utils._envs.platform import CONDA_NAMES
 from ...module_utils._envs.tools import VERSIONS
 from ...module_utils._errors import StackError
 from ...module_utils._process import run
 from ...module_utils._store import Json
+from .._file_lock import locked
 from . import pins
 from .pip_client import Pip
 
@@ -36,9 +37,7 @@ def fetch(
 ) -> Path:
     """`mirrors` has the addresses `conda` and `pypi` where they take the place of the controller's own settings."""
     program = cache_folder() / "tools" / f"{tool}-{VERSIONS[tool]}-{architecture}" / tool
-    program.parent.mkdir(parents=True, exist_ok=True)
-    with (program.parent / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # One worker downloads; those of the other hosts wait.
+    with locked(program.with_name("lock")):  # One worker downloads; those of the other hosts wait.
         if not program.exists():
             announce(f"fetching {tool} {VERSIONS[tool]} (about {_DOWNLOAD_MB[tool]} MB to download, once)")
             with tempfile.TemporaryDirectory(dir=program.parent) as scratch, _store.replacing(program) as draft:
@@ -48,6 +47,16 @@ def fetch(
                 shutil.copyfile(unpacked, draft)
                 draft.chmod(0o755)
     return program
+
+
+def packed(program: Path) -> Path:
+    """A gzipped copy for all hosts. ssh would take several times as long to compress a program itself."""
+    copy = cache_folder() / "tools" / "packed" / f"{_delivery.digest(program)}.gz"
+    with locked(copy.with_suffix(".lock")):
+        if not copy.exists():
+            with _store.replacing(copy) as draft:
+                draft.write_bytes(gzip.compress(program.read_bytes(), compresslevel=1))
+    return copy
 
 
 def _uv(architecture: str, pip: Pip) -> Path:
