@@ -3,7 +3,7 @@
 
 usage: python3 tools/check.py [STAGE [arguments of its last command]]
 
-  (none)     unit, hosts and molecule
+  (none)     unit, then hosts and molecule side by side
   unit       quick tests that need nothing else
   hosts      tests on containers, with real packages (needs Docker and ssh)
   molecule   the Molecule scenarios (needs Docker and ssh)
@@ -25,7 +25,10 @@ from __future__ import annotations
 import shutil
 import subprocess
 import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import IO, Mapping, Sequence
 
 sys.path[0] = str(Path(__file__).resolve().parents[1])
 
@@ -60,6 +63,30 @@ STAGES = {
 WITH_CONTAINERS = {"hosts", "molecule", "servers", "slow", "dkms", "releases", "benchmark"}
 
 
+def run(stage: str, env: Mapping[str, str], arguments: Sequence[str] = (), log: IO[str] | None = None) -> int:
+    commands = [command.split() for command in STAGES[stage]]
+    commands[-1] += arguments
+    for command in commands:
+        bootstrap.say(" ".join(command))
+        done = subprocess.run(command, cwd=bootstrap.CHECKOUT, env=env, stdout=log, stderr=log, check=False)
+        if done.returncode:
+            return done.returncode
+    return 0
+
+
+def side_by_side(shown: str, logged: str, env: Mapping[str, str]) -> int:
+    """Either alone leaves cores idle while it waits for downloads and boots."""
+    with tempfile.NamedTemporaryFile("w+", prefix=f"{logged}-", errors="replace") as log, ThreadPoolExecutor() as pool:
+        bootstrap.say(f"the output of {logged} follows that of {shown}, and is in {log.name} meanwhile")
+        other = pool.submit(run, logged, env, log=log)
+        statuses = {shown: run(shown, env), logged: other.result()}
+        log.seek(0)
+        shutil.copyfileobj(log, sys.stdout)
+        sys.stdout.flush()
+    bootstrap.say(", ".join(f"{stage} {'FAILED' if status else 'passed'}" for stage, status in statuses.items()))
+    return statuses[shown] or statuses[logged]
+
+
 def main(arguments: list[str]) -> int:
     stages = arguments[:1] or ["unit", "hosts", "molecule"]
     if stages[0] not in STAGES:
@@ -67,14 +94,9 @@ def main(arguments: list[str]) -> int:
     if WITH_CONTAINERS.intersection(stages) and not (shutil.which("docker") and shutil.which("ssh")):
         raise StackError("These tests need Docker and an ssh client. `tools/check.py unit` runs without them.")
     env = bootstrap.ansible_variables(bootstrap.environment(quickstart.PYTHON, REQUIREMENTS))
-    commands = [command.split() for stage in stages for command in STAGES[stage]]
-    commands[-1] += arguments[1:]
-    for command in commands:
-        bootstrap.say(" ".join(command))
-        status = subprocess.run(command, cwd=bootstrap.CHECKOUT, env=env, check=False).returncode
-        if status:
-            return status
-    return 0
+    if arguments:
+        return run(arguments[0], env, arguments[1:])
+    return run("unit", env) or side_by_side("hosts", "molecule", env)
 
 
 if __name__ == "__main__":

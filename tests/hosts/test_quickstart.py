@@ -1,5 +1,6 @@
 """The README's command, on a Debian that has nothing but Python."""
 
+import json
 import os
 import subprocess
 
@@ -27,6 +28,13 @@ def test_from_plain_python_to_a_trained_model_and_then_offline(new_host):
     second = quickstart(host).succeeded()
     assert (second.changed, "verified earlier" in second.report) == (0, True)
     assert "verified as alice" in quickstart(host, "verify").succeeded().report
+    quickstart(host, "record -e gpu_host_record=~/records").succeeded()
+    record = host.out("cat ~/records/gpulab-record-*.json", "alice")
+    assert (bool(json.loads(record)["verification"]["checks"]), "alice" in record, host.name in record) == (
+        True,
+        False,
+        False,
+    )
 
 
 def test_the_launchers_get_their_tools_on_python_3_8(tmp_path):

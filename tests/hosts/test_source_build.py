@@ -46,11 +46,10 @@ class Fleet:
     def site(self, *options, **changes):
         return ansible.finish(self.start("gpulab.stack.site", *options, **changes))
 
-    def roles(self, *names):
+    def roles(self, *names, **keywords):
         play = self.folder / "roles.yml"
-        play.write_text(
-            json.dumps([{"hosts": "all", "gather_facts": False, "roles": [f"gpulab.stack.{each}" for each in names]}])
-        )
+        roles = [f"gpulab.stack.{each}" for each in names]
+        play.write_text(json.dumps([{"hosts": "all", "gather_facts": False, "roles": roles, **keywords}]))
         return play
 
 
@@ -107,6 +106,15 @@ def test_a_part_of_the_fleet_keeps_that_wheel_and_it_can_be_named_as_a_file(flee
     assert (again.changed, "The build of" in again.output) == (0, False)
     own = fleet.site("--limit=old", tensorflow_wheel=str(next(fleet.store.glob("*/*.whl")))).succeeded()
     assert (own.changed, "The build of" in own.output) == (0, False)
+
+
+def test_under_the_free_strategy_the_hosts_take_turns_at_the_build_host(fleet):
+    store = fleet.folder / "free"
+    fleet.builder.run(f"rm -r {BUILDS}/2.19*")
+    play = fleet.roles("tensorflow_build", "tensorflow", strategy="free")
+    ansible.finish(fleet.start(play, tensorflow_build_store=str(store))).succeeded().says("starts on big")
+    assert fleet.old.out(f"cat {ENV}/lib/python3.12/site-packages/{source_tree.MARK}") == "uid=65534 clang=18 sse4_2"
+    assert ansible.finish(fleet.start(play, tensorflow_build_store=str(store))).succeeded().changed == 0
 
 
 def test_absent_clears_the_build_host(fleet):

@@ -12,8 +12,8 @@ from tests.lab.collection import Installed, call
 from tools import bootstrap, quickstart
 from tools.bootstrap import CHECKOUT
 
-# For each of these, ansible-test first downloads an installer for pip from Ansible's site.
-DOWNLOADING = (
+# Each of these first builds a virtual environment, which takes minutes in all.
+INSTALLING = (
     "ansible-doc",
     "changelog",
     "import",
@@ -45,13 +45,26 @@ def test_galaxy_imports_it_and_finds_no_fault(archive, checkers, tmp_path, lint)
     assert documented >= {"gpu_facts", "stack_plan", "conda_env", *(role.name for role in CHECKOUT.glob("roles/*"))}
 
 
-@pytest.mark.parametrize("skipped", [DOWNLOADING, pytest.param((), marks=pytest.mark.slow)], ids=["offline", "all"])
-def test_sanity(installed, checkers, tmp_path, skipped):
+@pytest.fixture
+def home(checkers, tmp_path):
+    """ansible-test takes its installer for pip from this cache where Ansible's site cannot be reached."""
+    (source,) = checkers.glob("lib/python3.??/site-packages/ansible_test/_internal/python_requirements.py")
+    cache = tmp_path / "home/.ansible/test/cache"
+    cache.mkdir(parents=True)
+    for version in re.findall(r"\bpip='([\d.]+)'", source.read_text()):
+        shutil.copy(CHECKOUT / "tests/lab/get_pip.py", cache / f"get_pip_{version.replace('.', '_')}.py")
+    return tmp_path / "home"
+
+
+@pytest.mark.parametrize("skipped", [INSTALLING, pytest.param((), marks=pytest.mark.slow)], ids=["quick", "all"])
+def test_sanity(installed, checkers, home, tmp_path, skipped):
     copy = Installed(shutil.copytree(installed.collections, tmp_path / "collections"))
     shutil.copytree(CHECKOUT / "tests/sanity", copy.folder / "tests/sanity")
     options = [f"--python={quickstart.PYTHON}", *(f"--skip-test={name}" for name in skipped)]
-    run = call("ansible-test", "sanity", *options, cwd=copy.folder, controller=checkers, env=copy.variables)
-    assert "Skipping" not in run.succeeded().says('Running sanity test "compile"').output
+    env = {**copy.variables, "HOME": str(home)}
+    run = call("ansible-test", "sanity", *options, cwd=copy.folder, controller=checkers, env=env).succeeded()
+    run.says(*(f'Running sanity test "{name}"' for name in ("compile", *INSTALLING) if name not in skipped))
+    assert "Skipping" not in run.output
 
 
 def test_no_plugin_has_a_name_that_sanity_refuses(installed):

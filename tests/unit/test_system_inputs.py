@@ -1,14 +1,19 @@
 """The variables of the roles that change the system, as people type them."""
 
+import json
 import random
+import re
 import string
 from urllib.parse import quote
 
 import pytest
+import yaml
 
 from plugins.module_utils._errors import StackError
 from plugins.plugin_utils._inputs import system_settings
 from plugins.plugin_utils._inputs.mirrors import Mirrors
+from tests.lab import ansible
+from tools.bootstrap import CHECKOUT
 
 NVIDIA = {
     "name": "nvidia",
@@ -115,6 +120,18 @@ def test_verification_follows_tensorflows_unless_it_is_set():
 def test_a_bad_value_names_its_variable(given, name):
     with pytest.raises(StackError, match=name):
         driver(**given)
+
+
+def test_ansible_forms_the_batches_that_each_spelling_means(tmp_path):
+    (serial,) = (
+        each["serial"] for each in yaml.safe_load((CHECKOUT / "playbooks/site.yml").read_text()) if "serial" in each
+    )
+    spellings = [None, "", 3, "3", " 50% ", "[1,50%]", [2, "75%"]]
+    tasks = [{"ansible.builtin.debug": {"msg": "size={{ ansible_play_batch | length }}"}, "run_once": True}]
+    play = {"hosts": "all", "gather_facts": False, "serial": serial, "tasks": tasks}
+    (tmp_path / "play.yml").write_text(json.dumps([{**play, "vars": {"gpu_host_batch": each}} for each in spellings]))
+    run = ansible.finish(ansible.start("--inventory=a,b,c,d", tmp_path / "play.yml")).succeeded()
+    assert "".join(re.findall(r"size=(\d)", run.output)) == "".join(["1111", "1111", "31", "31", "22", "121", "22"])
 
 
 def test_a_batch_is_checked_before_the_rollout_needs_it():

@@ -69,3 +69,14 @@ def test_a_reboot_by_hand_is_resumed_and_a_bare_server_reaches_tensorflow_in_one
     assert fleet[2].run("test -e /var/log/hooks", check=False).returncode == 1  # It had no driver to disrupt.
     checks.assert_cuda_works_without_activation(fleet[2], "tensorflow", "2.21.0", 1)
     assert site({}, {}, wishes).succeeded().changed == 0
+
+
+def test_a_host_whose_driver_stays_has_its_toolkit_before_a_build_needs_it(fleet, site):
+    building = {
+        "tensorflow_environments": [{"name": "own", "version": "2.20.0", "wheel": "build"}],
+        "cuda_toolkit_version": "auto",
+        "gpu_host_catalog": {"builds": [{"version": "2.20", "disk_mb": {"cuda": 10**9}}]},  # Ends it at its first look.
+    }
+    assert fleet[1].run("test -e /usr/local/cuda", check=False).returncode == 1
+    site({}, building).failed_with(f"No wheel from {fleet[1].name}. Too little disk space")
+    assert "release 12.9" in fleet[1].out("/usr/local/cuda/bin/nvcc --version")
