@@ -75,7 +75,7 @@
   gather_facts: false
   any_errors_fatal: false
   strategy: linear # A batch starts when the one before it has ended.
-  serial: "{{ gpu_host_batch | default('[1, 25%]', true) | string | from_yaml }}"
+  serial: "{{ query('gpulab.stack._batches', gpu_host_batch | default(none)) }}"
   tasks:
     - name: Find the hosts that an earlier batch left unsound # noqa: run-once[task] (the strategy is linear)
       ansible.builtin.set_fact:

@@ -2,43 +2,20 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from collections.abc import Iterable
-from pathlib import Path
 
 from ansible.errors import AnsibleUndefinedVariable
 from ansible.utils.display import Display
 
 from ..module_utils._errors import StackError
 from ..module_utils._store import Json
-from ..module_utils._text import listing
 from ..module_utils._verify.ladder import RUNGS
 from ..plugin_utils._action import StackAction
-from ..plugin_utils._inputs import conda_request, report_settings, system_settings, values
+from ..plugin_utils._inputs import conda_request, report_settings, system_settings, values, variable_names
 from ..plugin_utils._inputs.mirrors import Mirrors
 
-_ROLES = Path(__file__).parents[2] / "roles"
 _UNPLANNED = re.compile(r"conda_env_(?!shared_root|root|keep)\w+|\w+_result")
-_OF_NVIDIAS_ROLE = re.compile(r"nvidia_driver_((ubuntu|rhel|package|module|persistence)_\w+|skip_reboot|add_repos)")
-_NOT_DEFAULTS = (
-    "gpu_host_targets",
-    "gpu_host_batch",
-    "gpu_host_report",
-    "gpu_host_fail_on",
-    "gpu_host_record",
-    "gpu_host_doctor_result",
-    "gpu_host_benchmark_result",
-    "nvidia_driver_result",
-    "cuda_toolkit_result",
-    "rocm_driver_result",
-    "rocm_driver_libraries_result",
-    "gpu_containers_result",
-    "gpu_host_result",
-    "conda_env_result",
-    "tensorflow_result",
-    "tensorflow_build_result",
-)
 
 
 class ActionModule(StackAction):
@@ -47,22 +24,14 @@ class ActionModule(StackAction):
     def perform(self, arguments: Json) -> Json:
         values.choice(arguments.get("rung") or "compute", "tensorflow_verify", RUNGS)
         report_settings.parse(arguments)
-        system_settings.check_batch(arguments.get("batch"))
+        system_settings.batches(arguments.get("batch"))
         Mirrors(arguments.get("mirrors"), arguments.get("mirror_preset"))
         conda_request.keep(arguments.get("keep"), "conda_env_keep")
-        defaults = "".join(file.read_text(encoding="utf-8") for file in _ROLES.glob("*/defaults/main.yml"))
-        known = [*re.findall(r"^(\w+):", defaults, re.MULTILINE), *_NOT_DEFAULTS]
         if "report" in arguments:  # Only gpu_host needs every role's settings at once.
-            self._require_defined(name for name in known if not _UNPLANNED.fullmatch(name))
-        hints = [
-            f"gpulab.stack has no variable '{name}', so it is ignored. Did you mean '{close}'?"
-            for name in map(str, self.task_vars)
-            if name not in known and not name.startswith("_")
-            for close in difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.88)
-        ]
-        theirs = listing(sorted(filter(_OF_NVIDIAS_ROLE.fullmatch, map(str, self.task_vars))))
-        if theirs:
-            hints.append(f"gpulab.stack ignores {theirs} of NVIDIA's role. docs/from-nvidia-role.md names ours.")
+            self._require_defined(name for name in variable_names.known() if not _UNPLANNED.fullmatch(name))
+        if "__gpulab_failure" in self.task_vars:  # One of our playbooks.
+            self._require_seen_by_the_play()
+        hints = variable_names.hints(map(str, self.task_vars))
         for hint in hints:
             Display().warning(hint)
         shell_init, builder = arguments.get("shell_init"), arguments.get("build_host")
@@ -72,6 +41,16 @@ class ActionModule(StackAction):
             "build_host": values.text(builder or self.task_vars["inventory_hostname"], "tensorflow_build_host"),
             "shell_init": None if values.is_unset(shell_init) else values.boolean(shell_init, "conda_env_shell_init"),
         }
+
+    def _require_seen_by_the_play(self) -> None:
+        """Ansible chooses a play's hosts and batches before it reads any host's variables."""
+        for name in (each for each in ("gpu_host_targets", "gpu_host_batch") if each in self.task_vars):
+            manager, play = self._task.get_variable_manager(), self._task.get_play()  # type: ignore[no-untyped-call]
+            if name not in manager.get_vars(play=play):
+                raise StackError(
+                    f"{name} is set for this host or its group, where Ansible reads it too late. Give it with -e, or "
+                    "in the vars of an import_playbook."
+                )
 
     def _require_defined(self, names: Iterable[str]) -> None:
         """The roles read settings through `default`, to which one with a mistyped variable inside looks unset."""

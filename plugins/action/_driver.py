@@ -25,6 +25,7 @@ _SKIPPED: Json = {
     "notes": [],
     "disruptive": False,
 }
+_KEEPS = {"nvidia_driver": "nvidia_driver_branch: keep", "rocm_driver": "rocm_driver_dkms: false"}
 _PAUSES_THAT_TOUCH_NO_DRIVER = ("busy", "reboot-needed", "enrolment-pending")
 
 
@@ -32,7 +33,7 @@ class ActionModule(SystemAction, Link):
     def perform(self, arguments: Json) -> Json:
         self._role, plan, options = arguments["role"], arguments["plan"], arguments["options"]
         self._recipe = self._located(plan["internal"][self._role])
-        run = DriverRun(self, system_settings.driver(self._role, options))
+        run = DriverRun(self, system_settings.driver(self._role, options), self._way_round())
         if arguments["step"] == "look":
             return self._look(run, plan, options, alone=bool(arguments.get("alone")))
         if arguments["step"] == "apply":
@@ -50,7 +51,8 @@ class ActionModule(SystemAction, Link):
                 self.warn(warning["message"])
             for reason in plan["reasons"] if not self._recipe or self._recipe["hands_off"] else []:
                 self.announce(reason)
-        idle = not self._recipe or (self._recipe["hands_off"] and not alone)
+        # Only the host knows whether an earlier run left it drained.
+        idle = not self._recipe or (self._recipe["hands_off"] and not (alone or after))
         found = {**_SKIPPED, "drained": False} if idle else run.look(check_mode=self._task.check_mode)
         needed, acts = found["status"] == "needed", not self._task.check_mode
         disrupts = needed and acts and found["disruptive"]
@@ -92,6 +94,11 @@ class ActionModule(SystemAction, Link):
         if result["internal"]["verifies"] and result["proof"]:
             self.announce(f"driver {result['version'] or 'of the host'}: {result['proof']}")
         return self.with_diff(result, [*result["steps"], *result["packages"]])
+
+    def _way_round(self) -> str:
+        """The setting that spares a busy host a change which nobody asked for."""
+        chosen = self._recipe and self._recipe["action"] == "install" and not self._recipe["asked"]
+        return _KEEPS[self._role] if chosen else ""
 
     def _public(self, answer: Json) -> Json:
         return {key: answer[key] for key in _SKIPPED}

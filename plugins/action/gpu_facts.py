@@ -14,9 +14,8 @@ class ActionModule(StackAction):
     def perform(self, arguments: Json) -> Json:
         options = values.mapping(arguments, "gpu_facts", ("root", "shared_root", "catalog"))
         catalog = Catalog.load(options.get("catalog"))
-        result = self.on_host(
-            "gpulab.stack.gpu_facts", root=options.get("root"), shared_root=options.get("shared_root")
-        )
+        roots = {key: values.text(each, f"conda_env_{key}") for key, each in options.items() if key != "catalog"}
+        result = self.on_host("gpulab.stack.gpu_facts", **roots)
         for gpu in result["ansible_facts"]["gpulab"]["gpus"]:
             model = catalog.gpu_by_id(gpu["pci_id"])
             if model:

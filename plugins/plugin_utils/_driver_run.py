@@ -30,8 +30,10 @@ class Link(abc.ABC):
 
 
 class DriverRun:
-    def __init__(self, link: Link, settings: Json) -> None:
+    def __init__(self, link: Link, settings: Json, keeps: str = "") -> None:
+        """`keeps` is the setting under which the driver would stay."""
         self._link = link
+        self._keeps = keeps
         self._settings = {**settings, "drained": False, "verify_always": False}
         self._deadline = time.monotonic() + settings["wait"]
 
@@ -96,6 +98,8 @@ class DriverRun:
         if answer["status"] == "busy":
             advice = "It stayed so for all of gpu_host_wait." if self._settings["wait"] else ""
             advice = advice or "Run again when it is idle, or wait for that with gpu_host_wait."
+            if self._keeps and answer["version"] and not answer["lost"]:
+                advice += f" With {self._keeps}, the driver stays and a TensorFlow is chosen for it."
         elif answer["status"] == "reboot-pending":
             how = "" if self._settings["reboot"] else ", or allow that with gpu_host_reboot: true"
             how = ": it runs Ansible itself, so this run never will" if itself else how

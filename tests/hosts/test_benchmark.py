@@ -32,6 +32,22 @@ for path in ("cifar", "cifar/cifar-10-batches-py", "cifar 10.tar.gz", "binary"):
     images, labels = read_cifar(numpy, path)
     print(images.shape, images[0, 5, 9].tolist(), labels.tolist())
 """
+DAMAGE = """
+import collections, numpy, pathlib, random
+from plugins.module_utils._in_env.benchmark_probe import ProbeError, read_cifar
+from tests.unit.junk import damaged_bytes
+draw, ends, copy = random.Random(5), collections.Counter(), pathlib.Path("damaged/data_batch_1")
+copy.parent.mkdir()
+for good, given in (("cifar 10.tar.gz", copy), ("cifar/cifar-10-batches-py/data_batch_1", copy.parent)):
+    content = pathlib.Path(good).read_bytes()
+    for _ in range(200):
+        copy.write_bytes(damaged_bytes(draw, content[:200]) + content[200:])
+        try:
+            ends[read_cifar(numpy, str(given))[0].shape[1:]] += 1
+        except ProbeError:
+            ends["refused"] += 1
+print(*sorted(map(str, ends)))
+"""
 # Cards cannot compute here. This answers in their place, at the speed that /etc/speed-N gives card N.
 FIGURES = f"""#!/usr/bin/python3
 import json, os, sys, time
@@ -77,6 +93,10 @@ def test_the_cpu_is_timed_on_cifar(host):
 def test_each_edition_of_cifar_gives_the_same_images(host):
     lines = host.python(python("good"), READ, variables="PYTHONPATH=/checkout").splitlines()
     assert lines == ["(3, 32, 32, 3) [10, 20, 30] [7, 8, 9]"] * 4
+
+
+def test_damaged_data_is_read_or_refused(host):
+    assert host.python(python("good"), DAMAGE, variables="PYTHONPATH=/checkout") == "(32, 32, 3) refused"
 
 
 def test_a_pickle_runs_no_code(host):

@@ -130,7 +130,7 @@ def test_a_hang_is_cut_short_and_leaves_no_process(host):
     assert host.run("grep -lz '^987$' /proc/[0-9]*/cmdline", check=False).stdout == ""
 
 
-def test_e4_a_users_own_packages_hide_the_environments(host, bashrc):
+def test_a_users_own_packages_hide_the_environments(host, bashrc):
     as_alice(host, f"uv pip install -q -p {python('good')} --target mine protobuf==3.19.6")
     bashrc("export PYTHONPATH=$HOME/mine")
     doctor(host, python("good")).is_only(
@@ -152,7 +152,7 @@ def test_a_variable_that_breaks_keras(host, bashrc, setting, says):
 
 
 @pytest.mark.slow
-def test_v5_a_python_that_no_tensorflow_has_reached(host):
+def test_a_python_that_no_tensorflow_has_reached(host):
     ansible.tasks(
         host, [{"gpulab.stack.conda_env": {"name": "new", "python": "3.15", "root": "/opt/python"}}], become=True
     ).succeeded()

@@ -39,7 +39,7 @@ def doctor(host, name="good"):
     return clinic.doctor(host, python(name), tensorflow_verify="listing")
 
 
-def test_t2_a_healthy_one_and_its_noise(host):
+def test_a_healthy_one_and_its_noise(host):
     entry = doctor(host).is_healthy()
     assert "Unable to register cuDNN" in entry["notes"][0]
     assert any("lists 1 GPU" in row["text"] and "ptxas is" in row["text"] for row in entry["details"])
@@ -50,14 +50,14 @@ def test_a_card_that_cannot_compute_is_not_called_healthy(host):
     assert clinic.doctor(host, python("good")).codes == [["compute-failed"]]
 
 
-def test_e2_the_official_command_gives_no_gpu_and_the_fix_works(host):
+def test_the_official_command_gives_no_gpu_and_the_fix_works(host):
     clinic.venv(host, "official", "tensorflow[and-cuda]==2.16.1", "keras<3.11")
     finding = doctor(host, "official").is_only("cuda-library-not-found", "gpu-not-listed", says="libcudnn.so.8")
     export(host, clinic.commands(finding)[0])
     doctor(host, "official").is_healthy()
 
 
-def test_e3_an_activation_script_does_not_reach_a_kernel(host):
+def test_an_activation_script_does_not_reach_a_kernel(host):
     script = "../../../etc/conda/activate.d/cuda.sh"
     line = f"export LD_LIBRARY_PATH={LIBRARIES}/none"
     clinic.variant(host, "good", "conda", f"mkdir -p ../../../conda-meta $(dirname {script}); echo {line} > {script}")
@@ -81,7 +81,7 @@ def test_a_package_is_missing_or_wrong_and_the_fix_works(host, damage, codes, se
     doctor(host, codes[0]).is_healthy()
 
 
-def test_e4_a_system_cudnn_comes_first(host):
+def test_a_system_cudnn_comes_first(host):
     as_alice(host, f"uv pip install -q -p {python('good')} --no-deps --target system nvidia-cudnn-cu12==9.1.0.70")
     export(host, "export LD_LIBRARY_PATH=$HOME/system/nvidia/cudnn/lib")
     doctor(host).is_only("cuda-library-shadowed", "cudnn-too-old", says=["/home/alice/system/", "/home/alice/.bashrc:"])

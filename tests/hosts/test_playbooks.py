@@ -79,6 +79,14 @@ def test_an_empty_selection_is_an_error(bare):
     ansible.finish(ansible.start("gpulab.stack.plan")).failed_with("selects no host")
 
 
+@pytest.mark.parametrize("oldest", [False, True])
+def test_targets_and_batches_in_the_inventory_are_refused_unless_the_play_has_them_too(bare, oldest_core, oldest):
+    inventory, core = bare.folder / "late.ini", oldest_core if oldest else None
+    inventory.write_text("[all:vars]\ngpu_host_targets=gpu_servers\ngpu_host_batch=1\n")
+    run = ansible.playbook("site", bare, "-i", inventory, controller=core, gpu_host_targets="all")
+    assert "gpu_host_batch is set for this host or its group" in run.failed_with().report
+
+
 def test_the_report_covers_unreachable_hosts_and_obeys_limit(bare):
     inventory = bare.folder / "more.ini"
     inventory.write_text("down ansible_host=127.0.0.1 ansible_port=9\nother ansible_host=127.0.0.1 ansible_port=9\n")

@@ -15,7 +15,7 @@ def host(new_host):
 @pytest.mark.parametrize(
     ("rocm", "version"), [pytest.param("5.7", "2.13.0", marks=pytest.mark.slow), ("6.0", "2.14.0")]
 )
-def test_r7_the_wheel_installs_and_each_missing_library_is_named_with_its_package(host, rocm, version):
+def test_the_wheel_installs_and_each_missing_library_is_named_with_its_package(host, rocm, version):
     host.write(f"/opt/rocm-{rocm}.0/.info/version", f"{rocm}.0-63\n")
     variables = {
         "gpu_host_gpus": ["MI210"],

@@ -45,26 +45,35 @@ def test_galaxy_imports_it_and_finds_no_fault(archive, checkers, tmp_path, lint)
     assert documented >= {"gpu_facts", "stack_plan", "conda_env", *(role.name for role in CHECKOUT.glob("roles/*"))}
 
 
-@pytest.fixture
-def home(checkers, tmp_path):
-    """ansible-test takes its installer for pip from this cache where Ansible's site cannot be reached."""
-    (source,) = checkers.glob("lib/python3.??/site-packages/ansible_test/_internal/python_requirements.py")
+def sanity(installed, controller, tmp_path, *options):
+    copy = Installed(shutil.copytree(installed.collections, tmp_path / "collections"))
+    shutil.copytree(CHECKOUT / "tests/sanity", copy.folder / "tests/sanity")
+    # ansible-test takes its installer for pip from this cache, where there is one, and not from Ansible's site.
+    (source,) = controller.glob("lib/python3.??/site-packages/ansible_test/_internal/python_requirements.py")
     cache = tmp_path / "home/.ansible/test/cache"
     cache.mkdir(parents=True)
     for version in re.findall(r"\bpip='([\d.]+)'", source.read_text()):
         shutil.copy(CHECKOUT / "tests/lab/get_pip.py", cache / f"get_pip_{version.replace('.', '_')}.py")
-    return tmp_path / "home"
-
-
-@pytest.mark.parametrize("skipped", [INSTALLING, pytest.param((), marks=pytest.mark.slow)], ids=["quick", "all"])
-def test_sanity(installed, checkers, home, tmp_path, skipped):
-    copy = Installed(shutil.copytree(installed.collections, tmp_path / "collections"))
-    shutil.copytree(CHECKOUT / "tests/sanity", copy.folder / "tests/sanity")
-    options = [f"--python={quickstart.PYTHON}", *(f"--skip-test={name}" for name in skipped)]
-    env = {**copy.variables, "HOME": str(home)}
-    run = call("ansible-test", "sanity", *options, cwd=copy.folder, controller=checkers, env=env).succeeded()
-    run.says(*(f'Running sanity test "{name}"' for name in ("compile", *INSTALLING) if name not in skipped))
+    env = {**copy.variables, "HOME": str(tmp_path / "home")}
+    command = ["ansible-test", "sanity", f"--python={quickstart.PYTHON}", *options]
+    run = call(*command, cwd=copy.folder, controller=controller, env=env).succeeded()
     assert "Skipping" not in run.output
+    return run
+
+
+@pytest.mark.parametrize(
+    "skipped", [INSTALLING, pytest.param(["pylint"], marks=pytest.mark.slow)], ids=["quick", "all"]
+)
+def test_sanity(installed, checkers, tmp_path, skipped):
+    run = sanity(installed, checkers, tmp_path, *(f"--skip-test={name}" for name in skipped))
+    run.says(*(f'Running sanity test "{name}"' for name in ("compile", *INSTALLING) if name not in skipped))
+
+
+@pytest.mark.slow
+def test_sanitys_pylint(installed, tmp_path):
+    """2.22's needs an unreleased dill from GitHub."""
+    controller = bootstrap.environment(quickstart.PYTHON, ["ansible-core==2.21.*"])
+    sanity(installed, controller, tmp_path, "--test=pylint").says('Running sanity test "pylint"')
 
 
 def test_no_plugin_has_a_name_that_sanity_refuses(installed):

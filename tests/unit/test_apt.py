@@ -11,7 +11,7 @@ import pytest
 
 from plugins.module_utils._errors import StackError
 from plugins.module_utils._packages import apt, apt_sources, openpgp
-from plugins.module_utils._packages.model import Repository
+from plugins.module_utils._packages.model import Order, Package, Repository
 from tests.unit.junk import damaged, in_any_case
 
 pytestmark = pytest.mark.skipif(not shutil.which("apt-get"), reason="needs apt")
@@ -128,6 +128,40 @@ def test_a_hosts_own_entry_is_sound_in_every_way_of_naming_the_key(tree, signed_
     assert seen_by_apt("$(REPO_URI)") == {("file:/m/",)}
     assert apt.Apt().is_sound(source, Repository("a", "", "", *openpgp.fingerprints(key)))
     assert not apt.Apt().is_sound(source, Repository("a", "", "", "0" * 40))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_packages_come_back_from_apts_tables(tree, seed):
+    draw, url = random.Random(seed), f"file://{tree}/mirror"
+
+    def version():
+        return "".join(map(draw.choice, (("", "1:"), ("580.95.05", "9.1~rc2", "3.0+dfsg"), ("", "-1", "-0ubuntu0.2"))))
+
+    wanted = [Package(name, version()) for name in draw.sample(["libstdc++6", "cuda-12.9", "a0", "x-y+z"], 3)]
+    wanted.append(Package("driver", draw.choice(("0.9", "2:1.1"))))
+    files = {each: (f"pool/{each.name}_{each.version}.deb", draw.randbytes(32).hex()) for each in wanted}
+    sizes = [draw.randrange(1, 10**6) for _ in wanted]
+    (tree / "mirror").mkdir()
+    (tree / "mirror/Packages").write_text(
+        "".join(
+            f"Package: {each.name}\nVersion: {each.version}\nArchitecture: all\nInstalled-Size: {size}\nSize: 9\n"
+            f"Filename: {files[each][0]}\nSHA256: {files[each][1]}\nDescription: none\n\n"
+            for each, size in zip(wanted, sizes, strict=True)
+        )
+    )
+    (tree / "etc/apt/sources.list").write_text(f"deb [trusted=yes] {url} /\n")
+    view = apt.Apt().view(tree / "scratch", [], [], [])
+    ours = view._ours[url] = Repository("ours", url, "", "")
+    installed = [Package("driver", "1.0")]
+
+    assert apt.Apt().installed() == installed
+    assert sorted(view.offers([each.name for each in wanted]), key=wanted.index) == wanted
+    found = view.rehearse(Order(install=wanted))
+    assert (set(found.added), found.bytes) == (set(wanted), sum(sizes) * 1024)
+    assert view.rehearse(Order(remove=installed, purge=seed % 2 == 1)).removed == installed
+    assert sorted(view.locate(wanted), key=str) == sorted(
+        ((ours, path, f"sha256:{mark}") for path, mark in files.values()), key=str
+    )
 
 
 @pytest.fixture

@@ -151,6 +151,9 @@ def test_only_the_users_folders_and_telling_variables_go_in(monkeypatch, tmp_pat
     ]
 
 
+MANIFEST = b'{"schemaVersion": 2}'
+
+
 class PublicRegistry(http.server.BaseHTTPRequestHandler):
     """As in the distribution project's token specification."""
 
@@ -163,7 +166,7 @@ class PublicRegistry(http.server.BaseHTTPRequestHandler):
         scope = "repository:tensorflow/tensorflow:pull"
         self.send_header("WWW-Authenticate", f'Bearer realm="{realm}",service="hub",scope="{scope}"')
         self.end_headers()
-        self.wfile.write(b'{"token": "T"}' if token else b"manifest")
+        self.wfile.write(b'{"token": "T"}' if token else MANIFEST)
 
 
 def test_a_public_registry_is_asked_with_a_token(monkeypatch):
@@ -175,7 +178,7 @@ def test_a_public_registry_is_asked_with_a_token(monkeypatch):
         with pytest.raises(StackError, match="404"):
             registry.digest("tensorflow/tensorflow:0.0", mirrors)
         server.shutdown()
-    assert found == f"sha256:{hashlib.sha256(b'manifest').hexdigest()}"
+    assert found == f"sha256:{hashlib.sha256(MANIFEST).hexdigest()}"
 
 
 @pytest.mark.parametrize("screen", ["GT 710", "GeForce 210"])

@@ -33,36 +33,36 @@ def test_every_code_has_a_test_and_a_row_in_the_manual():
     assert {code for row in rows for code in re.findall("`(.*?)`", row)} == CODES
 
 
-def test_v1_blackwell(patient):
+def test_blackwell(patient):
     patient.nvidia(RTX_5090).tensorflow().fails("InternalError: cuModuleLoadData failed with CUDA_ERROR_INVALID_PTX")
     patient.diagnosis().is_only("gpu-too-new", "compute-failed", says="needs a CUDA from 12.8")
 
 
-def test_v2_cudnn_dropped_pascal(patient):
+def test_cudnn_dropped_pascal(patient):
     patient.nvidia(GTX_1060, flavor="proprietary").tensorflow("2.20.0", cudnn="9.14.0", loaded=CUDNN)
     patient.fails("UnknownError: CUDNN_STATUS_EXECUTION_FAILED")
     patient.diagnosis().is_only("cudnn-too-new", "compute-failed", fix="pip install 'nvidia-cudnn-cu12<9.11'")
 
 
-def test_v3_cudnn_that_the_metadata_allows(patient):
+def test_cudnn_that_the_metadata_allows(patient):
     patient.nvidia(T4).tensorflow("2.21.0", cudnn="9.5.1", loaded=CUDNN).diagnosis().is_healthy()
     patient.fails("InternalError: Autotuner could not find any supported configs for HLO")
     patient.diagnosis().is_only("cudnn-too-old", "compute-failed", fix="nvidia-cudnn-cu12>=9.24")
 
 
-def test_v4_cuda_10_on_ampere_is_not_blamed_on_memory(patient):
+def test_cuda_10_on_ampere_is_not_blamed_on_memory(patient):
     patient.nvidia(RTX_3090).job(7, "python", 500).tensorflow("1.14.0")
     patient.fails("InternalError: Blas GEMM launch failed: CUBLAS_STATUS_NOT_INITIALIZED")
     patient.diagnosis().is_only("gpu-too-new", "gpu-memory-exhausted", "compute-failed", says="Memory is not the cause")
 
 
-def test_v7_no_avx(patient):
+def test_no_avx(patient):
     patient.tensorflow(build="cpu").dies("was killed by SIGILL", "tensorflow").diagnosis().is_only("import-crashes")
     patient.write("proc/cpuinfo", "flags : sse4_2 hypervisor\n")
     patient.diagnosis().is_only("cpu-lacks-avx", "import-crashes", fix="-cpu host")
 
 
-def test_v8_arm_and_e2_conda_get_cpu_builds(patient):
+def test_arm_and_conda_get_cpu_builds(patient):
     patient.nvidia(H100).tensorflow(build="cpu", conda=True)
     patient.diagnosis(arch="aarch64").is_only("cpu-only-build", says="aarch64 are CPU builds")
     patient.diagnosis().is_only("cpu-only-build", says="conda chooses", fix="builds TensorFlow")
@@ -77,7 +77,7 @@ def test_a_first_start_that_compiles_ptx(patient):
     patient.diagnosis().is_only("ptx-compilation", "compute-failed", fix="CUDA_CACHE_MAXSIZE")
 
 
-def test_t1_memory_that_ran_out_beside_a_job_is_no_error(patient):
+def test_memory_that_ran_out_beside_a_job_is_no_error(patient):
     patient.nvidia(T4).tensorflow().fails(
         "InternalError: failed to create cublas handle: CUBLAS_STATUS_NOT_INITIALIZED"
     )
@@ -87,7 +87,7 @@ def test_t1_memory_that_ran_out_beside_a_job_is_no_error(patient):
     )
 
 
-def test_t2_cuinit_is_harmless_only_without_a_gpu(patient):
+def test_cuinit_is_harmless_only_without_a_gpu(patient):
     lines = ["E0000 cuda_dnn.cc:8310] Unable to register cuDNN factory: Attempting to", "failed call to cuInit: 303"]
     patient.tensorflow(distributions=[]).logs(*lines)
     assert "cuInit" in patient.diagnosis().is_healthy()["notes"][0]
@@ -133,31 +133,31 @@ def test_only_the_cpus_graphics(patient):
     patient.diagnosis().is_only("gpu-ignored", says="gfx1036")
 
 
-def test_r1_gfx803_computes_nonsense_and_gets_no_override(patient):
+def test_gfx803_computes_nonsense_and_gets_no_override(patient):
     patient.amd(RX_580, rocm="5.7.0").tensorflow("2.13.0.570", "rocm").fails("the loss did not fall")
     assert "OVERRIDE" not in patient.diagnosis().is_only("gfx-unsupported", "wrong-numbers", says="NaN")["fix"]
 
 
-def test_r2_the_missing_comma(patient):
+def test_the_missing_comma(patient):
     patient.amd(RX_7900_XTX, rocm="6.0.0").tensorflow("2.14.0.600", "rocm")
     patient.lists_none(ignoring("gfx1100", "gfx1030gfx1100, gfx900"))
     patient.diagnosis().is_only("rocm-missing-comma", "gfx-unsupported", "gpu-not-listed", says="gfx1030gfx1100")
 
 
-def test_r3_a_vetted_override_is_offered(patient):
+def test_a_vetted_override_is_offered(patient):
     patient.amd(RX_6700_XT).tensorflow("2.16.1", "rocm", variables={"HSA_OVERRIDE_GFX_VERSION": "10.3.0"})
     patient.diagnosis().is_healthy()
     patient.tensorflow("2.16.1", "rocm", prefix="/opt/other").lists_none(ignoring("gfx1031"))
     patient.diagnosis().is_only("gfx-unsupported", "gpu-not-listed", fix=["=10.3.0", "AMD does not support"])
 
 
-def test_r3_an_override_across_generations(patient):
+def test_an_override_across_generations(patient):
     found = {"set_in": {"HSA_OVERRIDE_GFX_VERSION": ["/home/alice/.bashrc:120"]}}
     patient.amd(RX_7900_XTX).tensorflow("2.16.1", "rocm", variables={"HSA_OVERRIDE_GFX_VERSION": "10.3.0"}, **found)
     patient.diagnosis().is_only("gfx-override-wrong", says=".bashrc:120")
 
 
-def test_r6_the_cpus_graphics_beside_the_card(patient):
+def test_the_cpus_graphics_beside_the_card(patient):
     patient.amd(GRAPHICS, RX_7900_XTX).tensorflow("2.16.1", "rocm").fails("InternalError: hipErrorInvalidHandle")
     patient.diagnosis().is_only(
         "integrated-gpu-visible", "compute-failed", fix="ROCR_VISIBLE_DEVICES=GPU-0000000000000002"
@@ -177,13 +177,13 @@ def test_r6_the_cpus_graphics_beside_the_card(patient):
         ),
     ],
 )
-def test_r7_libraries(patient, library, at_hand, codes, fix):
+def test_libraries(patient, library, at_hand, codes, fix):
     patient.amd(MI300X).tensorflow("2.16.1", "rocm", libraries_at_hand=at_hand)
     patient.fails(f"ImportError: {library}: cannot open shared object file: No such file", "tensorflow")
     patient.diagnosis().is_only(*codes, "import-failed", says=library, fix=fix)
 
 
-def test_r7_bitcode(patient):
+def test_bitcode(patient):
     patient.amd(MI300X).tensorflow("2.16.1", "rocm").fails("InternalError: bitcode module not found at ./opencl.bc")
     patient.diagnosis().is_only("rocm-bitcode-missing", "compute-failed", fix="ROCM_PATH=/opt/rocm-6.2.0")
 
@@ -193,7 +193,7 @@ def test_hip_hides_the_cards(patient):
     patient.diagnosis().is_only("devices-hidden", "gpu-not-listed", fix="unset HIP_VISIBLE_DEVICES")
 
 
-def test_e5_miopens_cache_does_not_explain_another_failure(patient):
+def test_miopens_cache_does_not_explain_another_failure(patient):
     patient.amd(MI300X).tensorflow("2.16.1", "rocm").environments[0]["network_home"] = True
     patient.diagnosis().is_only("miopen-cache-on-network", severity="warning")
     assert patient.fails("InternalError: ?").diagnosis().codes == [["compute-failed"], ["miopen-cache-on-network"]]

@@ -133,20 +133,20 @@ def test_memory_that_others_fill_is_a_warning_until_python_is_killed(patient):
         (True, "", "DKMS has not built it", f"dkms install nvidia/{DRIVER} -k {KERNEL}"),
     ],
 )
-def test_d4_no_module_for_this_kernel(patient, headers, log, says, fix):
+def test_no_module_for_this_kernel(patient, headers, log, says, fix):
     patient.nvidia(T4, loaded=False).kernel(KERNEL, headers).tensorflow()
     patient.write(f"var/lib/dkms/nvidia/{DRIVER}/build/make.log", log)
     patient.diagnosis().is_only("module-not-built", "gpu-not-listed", says=says, fix=fix)
 
 
-def test_d4_the_next_kernel_has_no_module(patient):
+def test_the_next_kernel_has_no_module(patient):
     patient.nvidia(T4).kernel(NEWER_KERNEL, headers=False).tensorflow()
     patient.diagnosis().is_only("next-kernel-no-module", severity="warning", fix=f"linux-headers-{NEWER_KERNEL}")
     patient.write("boot/grub/grubenv", f"saved_entry=gnulinux-{KERNEL}-advanced\n")
     patient.diagnosis().is_healthy()
 
 
-def test_d4_amds_module_failed_to_build_for_the_next_kernel(patient):
+def test_amds_module_failed_to_build_for_the_next_kernel(patient):
     patient.amd(MI300X).kernel(NEWER_KERNEL).write("usr/src/amdgpu-6.8.5-2009582.24.04/dkms.conf")
     patient.write("var/lib/dkms/amdgpu/6.8.5-2009582.24.04/build/make.log", "amdgpu_dm.c:563:9: error: too few")
     patient.diagnosis().is_only("next-kernel-no-module", severity="warning", says="does not fit", fix="rocm_driver")
@@ -158,7 +158,7 @@ def signed_here(patient, enrolled):
     return patient.program("openssl", "echo serial=1A2B").program("mokutil", f"echo $2 {state}")
 
 
-def test_d2_secure_boot(patient):
+def test_secure_boot(patient):
     signed_here(patient.nvidia(T4, loaded=False), enrolled=False).tensorflow()
     codes = ("module-rejected", "module-not-loaded", "gpu-not-listed")
     patient.diagnosis().is_only(*codes, says="It is not signed")
@@ -181,7 +181,7 @@ def test_what_cannot_be_read_is_said(patient):
     assert "Whether Secure Boot trusts" in trust
 
 
-def test_r4_nodes_that_are_closed_to_the_user(patient):
+def test_nodes_that_are_closed_to_the_user(patient):
     patient.amd(MI300X).kfd["closed"] = [{"node": "/dev/kfd"}]
     node = patient.write("dev/kfd")
     group = next(each for each in grp.getgrall() if each.gr_gid and (not os.geteuid() or each.gr_gid in os.getgroups()))
@@ -237,20 +237,20 @@ def test_only_cards_that_are_known_to_have_room_are_used(patient, change, avoide
     assert bool(unseen) == unknown
 
 
-def test_r4_cuda_works_only_after_root(patient):
+def test_cuda_works_only_after_root(patient):
     patient.nvidia(T4).cuinit_returns(999).tensorflow()
     patient.diagnosis().is_only("driver-not-answering", "gpu-not-listed", says="999")
     (patient.hardware.root / "dev/nvidia-uvm").unlink()
     patient.diagnosis().is_only("uvm-missing", "driver-not-answering", "gpu-not-listed", fix="nvidia-modprobe")
 
 
-def test_t1_the_job_that_fills_a_card_is_named_without_its_arguments(patient):
+def test_the_job_that_fills_a_card_is_named_without_its_arguments(patient):
     patient.nvidia(T4, T4).job(4242, "python train.py --token=hunter2", 14500, slurm_job=981)
     says = [FIRST, "process 4242 (python train.py, of root, Slurm job 981, 14500 MB)"]
     assert "hunter2" not in str(patient.diagnosis().is_only("gpu-busy", severity="warning", says=says))
 
 
-def test_t1_a_card_in_exclusive_mode(patient):
+def test_a_card_in_exclusive_mode(patient):
     patient.nvidia(T4).smi(compute_mode="Exclusive_Process").diagnosis().is_healthy()
     patient.job(7, "namd", 200).diagnosis().is_only("gpu-busy", severity="warning", says="exclusively")
 
@@ -260,7 +260,7 @@ def test_no_driver(patient):
     patient.tensorflow().diagnosis().is_only("no-driver", "nouveau-bound", "gpu-not-listed", fix="gpulab.stack.site")
 
 
-def test_d3_nouveau_from_the_initramfs(patient):
+def test_nouveau_from_the_initramfs(patient):
     patient.hardware.plug(FIRST, T4, driver="nouveau")
     patient.nvidia(loaded=False).diagnosis().is_only("nouveau-bound", "module-not-loaded", fix="blacklist nouveau")
     patient.write("etc/modprobe.d/nvidia.conf", "# blacklist nvidia\r\nblacklist nouveau\r\n")
@@ -275,7 +275,7 @@ def test_a_blacklisted_module(patient):
 @pytest.mark.parametrize(
     ("card", "flavor", "right"), [(GT_1030, "open", "proprietary"), (RTX_5090, "proprietary", "open")]
 )
-def test_d5_the_wrong_flavour(patient, card, flavor, right):
+def test_the_wrong_flavour(patient, card, flavor, right):
     patient.nvidia(card, flavor=flavor, loaded=False)
     patient.diagnosis().is_only("wrong-module-flavor", "module-not-loaded", fix=f"nvidia_driver_flavor={right}")
 
@@ -292,7 +292,7 @@ def upgraded_underneath(patient):
     return patient.tensorflow()
 
 
-def test_d1_three_versions_whether_a_reboot_helps_and_who_is_using_it(patient):
+def test_three_versions_whether_a_reboot_helps_and_who_is_using_it(patient):
     upgraded_underneath(patient).write("proc/77/status", "Name:\ttrain\nUid:\t0\n")
     patient.write("proc/77/fd/0").with_name("5").symlink_to("/dev/nvidia0")
     codes = ("driver-library-mismatch", "driver-not-answering", "gpu-not-listed")
@@ -301,7 +301,7 @@ def test_d1_three_versions_whether_a_reboot_helps_and_who_is_using_it(patient):
     patient.module("580.95.05").diagnosis().is_only(*codes, fix="A reboot will cure")
 
 
-def test_d8_a_runfile_beside_packages(patient):
+def test_a_runfile_beside_packages(patient):
     upgraded_underneath(patient).write("usr/bin/nvidia-uninstall")
     patient.diagnosis().is_only(
         "two-driver-owners", "driver-library-mismatch", "driver-not-answering", "gpu-not-listed", says="runfile"
@@ -316,24 +316,24 @@ def test_a_runfile_needs_the_fabric_manager_as_a_package(patient):
     patient.diagnosis().is_healthy()
 
 
-def test_d8_a_toolkit_dragged_in_another_branch(patient):
+def test_a_toolkit_dragged_in_another_branch(patient):
     patient.nvidia(T4).packages({"libnvidia-compute-495": "495.44-0ubuntu1"})
     patient.diagnosis().is_only("two-driver-owners", severity="warning", says="libnvidia-compute-495 is 495.44")
 
 
-def test_c2_a_linux_driver_under_wsl(patient):
+def test_a_linux_driver_under_wsl(patient):
     patient.write("dev/dxg")
     patient.libraries(DRIVER).cuinit_returns(100)
     patient.diagnosis().is_only("wsl-linux-driver", fix="purge libnvidia-compute")
 
 
-def test_c1_a_container_after_a_daemon_reload(patient):
+def test_a_container_after_a_daemon_reload(patient):
     patient.nvidia(T4).cuinit_returns(100).write(".dockerenv")
     patient.hardware.install_smi(exit=255, message="Failed to initialize NVML: Unknown Error")
     patient.diagnosis().is_only("container-lost-gpu", "driver-not-answering", says="daemon-reload")
 
 
-def test_c1_a_cdi_file_of_the_previous_driver(patient):
+def test_a_cdi_file_of_the_previous_driver(patient):
     patient.nvidia(T4).write("etc/cdi/nvidia.yaml", f"mounts:\n- hostPath: /usr/lib/libcuda.so.{DRIVER}\n")
     patient.diagnosis().is_healthy()
     patient.write("etc/cdi/nvidia.yaml", "mounts:\n- hostPath: /usr/lib/libcuda.so.535.161.07\n")
@@ -348,13 +348,13 @@ def test_c1_a_cdi_file_of_the_previous_driver(patient):
         (f"{DRIVER}-1", "fabric-manager-stopped"),
     ],
 )
-def test_d6_the_fabric_manager(patient, version, code):
+def test_the_fabric_manager(patient, version, code):
     patient.hardware.plug("0000:07:00.0", NVSWITCH)
     patient.nvidia(H100).packages({"nvidia-fabricmanager": version}).diagnosis().is_healthy()
     patient.cuinit_returns(802).tensorflow().diagnosis().is_only(code, "driver-not-answering", "gpu-not-listed")
 
 
-def test_d6_a_bridge_without_its_modules(patient):
+def test_a_bridge_without_its_modules(patient):
     patient.hardware.plug("0000:07:00.0", Card("15b3:1021", pci_class="020700"))
     patient.write("sys/bus/pci/devices/0000:07:00.0/vpd", b"\x82 SMDL=SW_MNG")
     patient.nvidia(H100).packages({"nvidia-fabricmanager": f"{DRIVER}-1"}).cuinit_returns(802).diagnosis().is_only(
@@ -381,7 +381,7 @@ def test_a_card_that_the_driver_could_not_start(patient):
     patient.diagnosis().is_only("gpu-not-started", says="RmInitAdapter")
 
 
-def test_d7_a_repository_without_its_key_and_then_twice(patient):
+def test_a_repository_without_its_key_and_then_twice(patient):
     trusted = {"platforms": [{"name": "ubuntu2404", "fingerprint": patient.key("usr/share/keyrings/cuda.gpg")}]}
     patient.key("etc/apt/trusted.gpg.d/old.gpg")
     old = patient.write("etc/apt/sources.list.d/old.list", f"deb {REPOSITORY}/ubuntu2404/x86_64/ /\n")
@@ -411,13 +411,13 @@ def test_amdgpu_does_not_drive_the_card(patient, file, content, says):
     patient.diagnosis().is_only("amdgpu-not-bound", says=says)
 
 
-def test_r5_one_slot_lacks_atomics(patient):
+def test_one_slot_lacks_atomics(patient):
     patient.amd(RX_580, RX_580, rejected=[SECOND]).diagnosis().is_only("kfd-lacks-gpu", says=SECOND)
     patient.log("kfd kfd: amdgpu: skipped device 1002:67df, PCI rejects atomics")
     patient.diagnosis().is_only("pcie-atomics", says=SECOND, fix="Move it")
 
 
-def test_r7_the_distributions_rocminfo_beside_amds(patient):
+def test_the_distributions_rocminfo_beside_amds(patient):
     patient.amd(MI300X).packages({"rocm-core": "6.2.0.60200-66~24.04", "rocminfo": "1.0.0.60200-66~24.04"})
     patient.diagnosis().is_healthy()
     patient.packages({"rocminfo": "5.7.1-3build1"}).diagnosis().is_only("rocm-mixed-packages", severity="warning")

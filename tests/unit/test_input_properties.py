@@ -11,11 +11,14 @@ import yaml
 from pip._internal.req import req_file
 
 from plugins.module_utils._envs.recipe import project_name
+from plugins.module_utils._errors import StackError
 from plugins.plugin_utils._bundle.folder import Bundle
 from plugins.plugin_utils._catalog.catalog import Catalog
 from plugins.plugin_utils._inputs import (
     build_settings,
+    checkup_settings,
     conda_request,
+    image_settings,
     report_settings,
     requirements,
     system_settings,
@@ -25,6 +28,7 @@ from plugins.plugin_utils._inputs import (
 )
 from plugins.plugin_utils._inputs.mirrors import Mirrors
 from plugins.plugin_utils._lock import file as lock_file
+from plugins.plugin_utils._lock.locking import Update
 from plugins.plugin_utils._plan import planner, wishes
 from plugins.plugin_utils._tools import condarc
 from tests.unit.junk import ODD_VALUES, as_saved, damaged, damaged_bytes, damaged_value, in_any_case, taken
@@ -236,6 +240,8 @@ def test_a_gpu_name_finds_the_same_card_in_any_case_and_a_damaged_one_is_found_o
     assert 10 < len(taken(CATALOG.gpu_names.find, [damaged(draw, draw.choice(names)) for _ in range(150)])) < 150
 
 
+BUILDER = {"privileged": True, "nvidia_driver": None, "amdgpu_driver": None, "gpus": []}
+IMAGE = {"environments": True, "declared": True, **dict.fromkeys(("shared_root", "root", "rung", "runners"))}
 SETTINGS = {
     "mirrors": (
         lambda given: Mirrors(given).addresses(["nvidia"]),
@@ -257,9 +263,28 @@ SETTINGS = {
         lambda given: report_settings.parse(values.mapping(given, "it")),
         {"report": "a.json, b/", "fail_on": "never"},
     ),
+    "batch": (system_settings.batches, [1, "25%"]),
+    "update": (Update.parse, ["a, b"]),
+    "doctor": (
+        lambda given: checkup_settings.doctor(values.mapping(given, "it")),
+        {"interpreters": "/a, ~b/c", "rung": "listing", "timeout": "2m"},
+    ),
+    "benchmark": (
+        lambda given: checkup_settings.benchmark(values.mapping(given, "it")),
+        {"interpreter": "/a", "data": "~/b", "together": "yes", "seconds": 5},
+    ),
+    "schedule": (
+        lambda given: checkup_settings.schedule({"schedule": None, **values.mapping(given, "it")}, BUILDER),
+        {"schedule": "daily", "metrics": "/a.prom", "rung": "listing", "user": "alice"},
+    ),
+    "image": (
+        lambda given: image_settings.parse({**IMAGE, **values.mapping(given, "it")}, BUILDER),
+        {"root": "/srv/a", "rung": "listing", "runners": ["runner@1", "b.socket"]},
+    ),
     "catalog": (
-        Catalog.load,
+        lambda given: planner.plan({"host": {"os": "a 1", "gpus": ["10de:ffff"]}, "catalog": given}),
         {
+            "tensorflow": [{"version": "3.0.0", "like": "2.22.0", "python": ["3.13"], "glibc": "2.28"}],
             "gpus": [{"pci_id": "10de:ffff", "name": "X 1", "capability": "8.6"}],
             "systems": [{"name": "a 1", "like": "rhel 9"}],
         },
@@ -282,3 +307,22 @@ def test_damaged_settings_are_taken_or_refused(draw, name):
     parse(good)
     inputs = [damaged_value(draw, good) for _ in range(100 if name in ("plan", "catalog") else 600)]
     assert 0 < len(taken(parse, inputs)) < len(inputs)
+
+
+def test_no_refusal_of_a_mirror_shows_its_password(draw):
+    url = "https://bob:s3cret@mirror.example/simple"
+    wrong = [
+        url,
+        [url],
+        [{"pypi": url}],
+        {"pypi": [url]},
+        {url: 1},
+        f'{{pypi: "{url}}}',
+        {"pypi": {"fingerprint": url}},
+    ]
+    wrong += [{"pypi": url.replace("@", f"{piece}@")} for piece in ("\n", " ", "\u200b", "/", "#")]
+    wrong += [{"pypi": damaged(draw, url[:12]) + url[12:] + "\n-"} for _ in range(100)]
+    for given in (*((each,) for each in wrong), (None, url)):
+        with pytest.raises(StackError) as refusal:
+            Mirrors(*given)
+        assert "s3cret" not in str(refusal.value)

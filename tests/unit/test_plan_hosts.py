@@ -56,6 +56,26 @@ def test_a_display_card_alone_is_used():
     assert environment("GT 1030", "RX 7900 XTX")["accelerator"] == "rocm"
 
 
+def test_naming_only_cards_that_are_elsewhere_warns_of_those_that_are_here():
+    here = {"name": "A10G", "address": "0000:00:1e.0"}
+    assert warning_codes(plan(here, options={"gpus": ["T4"]})) == ["gpus-elsewhere"]
+    assert (
+        warning_codes(plan(here, options={"gpus": ["T4", "A10G"]}))
+        == warning_codes(plan(options={"gpus": ["T4"]}))
+        == []
+    )
+
+
+def test_a_row_for_a_new_major_release_leaves_unquoted_versions_ambiguous():
+    def catalog(version):
+        return {"catalog": {"tensorflow": [{"version": version, "like": "2.22.0"}]}}
+
+    with pytest.raises(StackError, match=r"could mean 2\.2 or 2\.20"):
+        plan(version=2.20, options=catalog("3.0.0"))
+    with pytest.raises(StackError, match="Give a whole version"):
+        plan(options=catalog("3"))
+
+
 def test_each_vendor_can_have_an_environment():
     both = [{"name": "a", "accelerator": "cuda"}, {"name": "b", "accelerator": "rocm"}]
     planned = plan("A100", "MI210", options={"environments": both})

@@ -38,17 +38,17 @@ def test_each_system_gets_whole_package_names_and_addresses(system, arch):
         assert Mirrors(None).locate(repository)["url"].endswith("/sbsa" if arch == "aarch64" else "/x86_64")
 
 
-def test_d7_debian_13_has_a_key_of_its_own():
+def test_debian_13_has_a_key_of_its_own():
     keys = [driver("H100", host={"os": name})["sources"][0]["repositories"][0] for name in ("debian 12", "debian 13")]
     assert keys[0]["fingerprint"] != keys[1]["fingerprint"]
 
 
-def test_d2_ubuntus_signed_modules_are_the_first_source():
+def test_ubuntus_signed_modules_are_the_first_source():
     first = driver("H100", host={"os": "ubuntu 24.04"})["sources"][0]
     assert (first["prebuilt"], first["names"]["prebuilt"]) == (True, "linux-modules-nvidia-580-server-open")
 
 
-def test_d5_the_flavour_serves_every_card_or_the_cards_are_named():
+def test_the_flavour_serves_every_card_or_the_cards_are_named():
     assert driver("V100", "T4")["flavor"] == "proprietary"
     assert driver("RTX 5090")["flavor"] == "open"
     refused = refusal("V100", "RTX 5090", options=ALONE)
@@ -57,7 +57,7 @@ def test_d5_the_flavour_serves_every_card_or_the_cards_are_named():
     assert "5090" in refused.message
 
 
-def test_d6_an_nvswitch_host_gets_no_source_without_a_fabric_manager():
+def test_an_nvswitch_host_gets_no_source_without_a_fabric_manager():
     options = {**ALONE, "nvidia_driver_source": "distribution"}
     assert (
         "with a fabric manager" in refusal("H100", host={"os": "debian 12", "nvswitches": 4}, options=options).message
@@ -72,7 +72,7 @@ def test_a_driver_that_is_good_enough_is_kept():
     )
 
 
-def test_d1_the_driver_on_disk_is_the_one_to_load_after_a_mismatch():
+def test_the_driver_on_disk_is_the_one_to_load_after_a_mismatch():
     host = {"nvidia_driver": "580.82.07", "nvidia_installed": "580.95.05", "nvidia_smi": {"status": "mismatch"}}
     assert plan("T4", host=host, options=SITE)["nvidia_driver"]["version"] == "580.95.05"
 
@@ -80,7 +80,7 @@ def test_d1_the_driver_on_disk_is_the_one_to_load_after_a_mismatch():
 @pytest.mark.parametrize(
     ("facts", "code"),
     [
-        ({"wsl": True}, "wsl"),  # C2
+        ({"wsl": True}, "wsl"),
         ({"container": "docker"}, "container"),
         *(({"nvidia_managed_by": name}, "driver-managed") for name in ("dgx", "vgpu", "gpu-operator")),
     ],
@@ -98,7 +98,7 @@ def test_a_container_builds_for_a_named_kernel():
     assert driver("T4", host=host, nvidia_driver_kernel="6.8.0-51-generic")["action"] == "install"
 
 
-def test_d8_a_runfile_driver_is_kept_if_it_fits_and_otherwise_refused():
+def test_a_runfile_driver_is_kept_if_it_fits_and_otherwise_refused():
     host = {**LOADED, "nvidia_managed_by": "runfile"}
     assert driver("T4", host=host)["hands_off"]
     assert "nvidia-uninstall" in refusal("T4", host=host, options={**ALONE, "nvidia_driver_branch": "595"}).message

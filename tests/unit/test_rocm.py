@@ -121,7 +121,9 @@ def test_someone_elses_dkms_driver_is_replaced_only_if_it_is_too_old_for_the_rel
 def test_without_dkms_an_installed_driver_stays_and_gets_a_release_that_runs_on_it():
     facts = {**NOBLE, "amdgpu_installed": "6.12.12-1.24.04"}
     planned = plan("MI300X", host=facts, options=options(dkms=False))
-    assert (planned["internal"]["rocm_driver"], planned["rocm"]["version"]) == (None, "7.2")
+    assert (planned["internal"]["rocm_driver"]["hands_off"], planned["rocm"]["version"]) == (True, "7.2")
+    reasons = " ".join(plan("MI300X", host=facts, options=options())["reasons"])
+    assert re.search(r"amdgpu 6\.12\.12 is too old .* is to be replaced .*rocm_driver_dkms: false keeps", reasons)
     refused = refusal("MI300X", host=facts, options=options(version="10.2", dkms=False))
     assert "rocm_driver_dkms: false keeps the installed one" in refused.message
 
@@ -207,7 +209,7 @@ def test_the_checks_before_any_change(gpus, facts, code, phrase):
 
 
 @pytest.mark.parametrize("name", ["RX 480", "RX 550", "RX 580"])
-def test_r1_a_polaris_owner_on_a_current_os_gets_the_options(name):
+def test_a_polaris_owner_on_a_current_os_gets_the_options(name):
     refused = refusal(name, host=NOBLE, options=options("site"))
     assert "Ubuntu 20.04 with its original kernel 5.4" in refused.message
     offered = [each["environments"][0] for each in refused.alternatives]
@@ -215,12 +217,12 @@ def test_r1_a_polaris_owner_on_a_current_os_gets_the_options(name):
 
 
 @pytest.mark.parametrize("losses", [[1.0, float("nan")], [float("nan")] * 2, [1.0, 1.0]])
-def test_r1_a_nan_loss_fails_verification(losses):
+def test_a_nan_loss_fails_verification(losses):
     with pytest.raises(tensorflow_probe.ProbeError, match="did not fall"):
         tensorflow_probe.Probe([], ["RX 580"], False, True)._falling(losses)
 
 
-def test_r2_the_fused_targets_are_diagnosed():
+def test_the_fused_targets_are_diagnosed():
     log = (
         "Ignoring visible gpu device (device: 0, name: Radeon RX 7900 XTX, pci bus id: 0000:03:00.0) with AMDGPU "
         "version : gfx1100. The supported AMDGPU versions are gfx1030gfx1100, gfx900, gfx906, gfx908, gfx90a."
@@ -229,7 +231,7 @@ def test_r2_the_fused_targets_are_diagnosed():
     assert "comma" not in rocm.explained("", log.replace("gfx1030gfx1100", "gfx1030"), "6.0.0")
 
 
-def test_r6_the_hiding_of_an_integrated_gpu_is_a_warning():
+def test_the_hiding_of_an_integrated_gpu_is_a_warning():
     assert warning_codes(plan("RX 6600", "1002:15d8", host=NOBLE)) == ["igpu-hidden", "gfx-override"]
 
 
@@ -251,7 +253,7 @@ def link(hardware, path):
     ("root_port", "switch", "control", "carries"),
     [(0x180, 0x40, 0, True), (0x180, 0, 0, False), (0x180, 0x40, 0x80, False), (0x080, 0x40, 0, False)],
 )
-def test_r5_atomics_must_pass_every_bridge(hardware, root_port, switch, control, carries):
+def test_atomics_must_pass_every_bridge(hardware, root_port, switch, control, carries):
     bridge(hardware, "0000:00:01.2", 4, root_port)
     bridge(hardware, "0000:00:01.2/0000:01:00.0", 5, switch, control)
     bridge(hardware, "0000:00:01.2/0000:01:00.0/0000:02:01.0", 6, 0x40)
@@ -260,7 +262,7 @@ def test_r5_atomics_must_pass_every_bridge(hardware, root_port, switch, control,
     assert host.hardware(Sysroot(hardware.root))["gpus"][0]["pcie_atomics"] is carries
 
 
-def test_r5_only_the_card_in_the_wrong_slot_is_named(hardware):
+def test_only_the_card_in_the_wrong_slot_is_named(hardware):
     bridge(hardware, "0000:00:1c.0", 4, 0)
     link(hardware, "0000:00:1c.0/0000:04:00.0")
     hardware.plug("0000:01:00.0", RX_480).plug("0000:04:00.0", RX_580).load_amdgpu(rejected=["0000:04:00.0"])
@@ -311,6 +313,6 @@ def test_rocr_visible_devices(entries, chosen):
 
 
 @pytest.mark.parametrize(("kind", "moved"), [("nfs4", True), ("lustre", True), ("ext4", False)])
-def test_e5_miopens_caches_leave_a_network_home(kind, moved):
+def test_miopens_caches_leave_a_network_home(kind, moved):
     mounts = ["/dev/sda / xfs rw 0 0", f"server:/h /home {kind} rw 0 0", "server:/a /home/al nfs rw 0 0"]
     assert startup.is_on_the_network("/home/alice", mounts) == moved

@@ -7,7 +7,7 @@ import pytest
 
 from plugins.module_utils import _process
 from plugins.module_utils._detect.sysroot import Sysroot
-from plugins.module_utils._driver import nvidia_fabric, nvidia_mig
+from plugins.module_utils._driver import nvidia_fabric, nvidia_mig, runtime
 from plugins.module_utils._packages import apt_sources, dnf, openpgp
 from plugins.module_utils._packages.model import Package
 from plugins.module_utils._system import activity, kernels, secure_boot
@@ -60,7 +60,20 @@ def test_only_the_systems_own_daemons_do_not_count_as_jobs(hardware):
     ]
 
 
-def test_c1_a_container_with_the_driver_mounted_counts_once_even_when_it_is_idle(hardware):
+@pytest.mark.parametrize("own", ["/dev/nvidia", "(/dev/kfd|/dev/dri/renderD128)$"])
+def test_before_a_reboot_the_other_vendors_jobs_and_virtual_machines_count_too(hardware, own):
+    process(hardware, 1)
+    process(hardware, 2, device="/dev/nvidia0", group="/system.slice/nvidia-persistenced.service")
+    process(hardware, 3, device="/dev/kfd", group="/system.slice/rdc.service")
+    process(hardware, 4, device="/dev/vfio/vfio")  # Open before any device is.
+    used = ["/dev/nvidia0", "/dev/kfd", "/dev/vfio/12", "/dev/vfio/devices/vfio0"]
+    for pid, device in enumerate(used, 10):
+        process(hardware, pid, device=device)
+    signs = runtime.before_a_reboot(activity.Signs(re.compile(own), None, []))
+    assert [each.split()[-2] for each in activity.causes(Sysroot(hardware.root), signs, None)] == used
+
+
+def test_a_container_with_the_driver_mounted_counts_once_even_when_it_is_idle(hardware):
     process(hardware, 1)
     for pid in (40, 41):
         process(hardware, pid, namespace="mnt:[2]", mounts="9 8 8:1 /usr/lib/libcuda.so.580.95.05 /usr/lib/x ro")
@@ -70,7 +83,7 @@ def test_c1_a_container_with_the_driver_mounted_counts_once_even_when_it_is_idle
     assert "container" in cause
 
 
-def test_d6_both_kinds_of_switch_are_found(hardware):
+def test_both_kinds_of_switch_are_found(hardware):
     root = Sysroot(hardware.root)
     hardware.plug("0000:05:00.0", Card("15b3:1021", pci_class="020700"))
     assert nvidia_fabric.kind(root) is None
@@ -80,14 +93,14 @@ def test_d6_both_kinds_of_switch_are_found(hardware):
     assert nvidia_fabric.kind(root) == "switches"
 
 
-def test_d6_an_absent_and_a_mismatched_fabric_manager_are_told_apart():
+def test_an_absent_and_a_mismatched_fabric_manager_are_told_apart():
     assert nvidia_fabric.diagnosis([], "530.41.03").startswith("No fabric manager is installed")
     other = [Package("nvidia-fabricmanager-530", "530.30.02-1")]
     assert "is 530.30.02, and must be exactly the driver's 530.41.03" in nvidia_fabric.diagnosis(other, "530.41.03")
 
 
 @pytest.mark.parametrize(("lockdown", "enforced"), [("[none] integrity", False), ("none [integrity]", True)])
-def test_d2_the_kernels_lockdown_decides_over_the_firmware(hardware, lockdown, enforced):
+def test_the_kernels_lockdown_decides_over_the_firmware(hardware, lockdown, enforced):
     hardware.write("sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c", b"\6\0\0\0\1")
     assert secure_boot.is_enforced(Sysroot(hardware.root))
     hardware.write("sys/kernel/security/lockdown", lockdown)

@@ -105,7 +105,7 @@ def test_verification_follows_tensorflows_unless_it_is_set():
     assert driver(tensorflow_rung="listing", tensorflow_user="alice")["verify"] == "driver"
     assert driver(tensorflow_rung="listing", verify="compute")["verify"] == "compute"
     assert driver(tensorflow_user="alice")["verify_user"] == "alice"
-    assert system_settings.toolkit({"tensorflow_rung": "throughput"})["verify"] == "run"
+    assert system_settings.toolkit({"tensorflow_rung": "throughput"})["verify"] == "compute"
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,7 @@ def test_ansible_forms_the_batches_that_each_spelling_means(tmp_path):
 
 def test_a_batch_is_checked_before_the_rollout_needs_it():
     for good in (None, "", 2, "25%", "[1,50%]", [1, "25%"]):
-        system_settings.check_batch(good)
-    for bad in ("1,50%", "half", "12.5%", [1, "all"]):
+        system_settings.batches(good)
+    for bad in ("1,50%", "half", "12.5%", [1, "all"], 0, "0", "0%", "'25%"):
         with pytest.raises(StackError, match="gpu_host_batch cannot be"):
-            system_settings.check_batch(bad)
+            system_settings.batches(bad)

@@ -78,6 +78,14 @@ def test_it_is_adopted_under_a_running_job_with_no_change_at_all(host, driver, s
     assert (host.snapshot(), host.boots) == (before, boots)
 
 
+def test_an_update_leaves_no_trace_on_a_busy_host(host, driver):
+    before = host.snapshot()
+    with host.job():
+        driver(host, update=True).failed_with("The host is busy")
+        assert driver(host).succeeded().changed == 0
+    assert host.snapshot() == before
+
+
 def test_an_update_takes_it_over_without_changing_its_source(host, driver):
     before, boots = driver_packages(host), host.boots
     driver(host, update=True).succeeded()

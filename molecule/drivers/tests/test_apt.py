@@ -27,7 +27,7 @@ def hook_log(host):
     return host.run("cat /var/log/hooks && rm /var/log/hooks", check=False).stdout.splitlines()
 
 
-def test_d3_nouveau_gave_way_without_a_reboot_and_is_barred_from_the_initramfs(host):
+def test_nouveau_gave_way_without_a_reboot_and_is_barred_from_the_initramfs(host):
     assert "Open Kernel Module for x86_64  580.82.07" in host.loaded
     assert host.boots == 1
     assert "etc/modprobe.d/gpulab-nouveau.conf" in host.out("lsinitramfs /boot/initrd.img-*")
@@ -44,7 +44,7 @@ def test_after_a_boot_an_ordinary_user_finds_the_cards_ready(host):
     ]
 
 
-def test_d1_an_upgrade_of_the_system_moves_no_part_of_the_driver(host):
+def test_an_upgrade_of_the_system_moves_no_part_of_the_driver(host):
     host.run("apt-get update && apt-get --yes dist-upgrade")
     assert "595.45.04" in host.out("apt-cache madison libcuda1")
     assert versions(host) == {"580.82.07-1"}
@@ -75,7 +75,7 @@ def test_gpu_facts_reports_the_toolkits(host):
 
 def test_cards_that_cannot_compute_fail_both_proofs(host, driver, toolkit):
     driver(host, verify="compute").failed_with("cuDevicePrimaryCtxRetain returned 801")
-    toolkit(host, verify="run").failed_with("Running a kernel with /usr/local/cuda-12.9 failed")
+    toolkit(host, verify="compute").failed_with("Running a kernel with /usr/local/cuda-12.9 failed")
 
 
 def test_cudnn_comes_from_the_users_archive(host, toolkit, vendor, tmp_path):
@@ -102,7 +102,7 @@ def test_the_default_toolkit_changes_and_one_goes(host, toolkit):
     assert host.out("echo /usr/local/cuda-*") == "/usr/local/cuda-13.0"
 
 
-def test_a2_a_newer_patch_release_is_taken_only_when_asked(host, driver, hooks):
+def test_a_newer_patch_release_is_taken_only_when_asked(host, driver, hooks):
     before = host.snapshot()
     assert driver(host, branch=580, **hooks).succeeded().changed == 0
     assert (host.snapshot(), hook_log(host)) == (before, [])
@@ -115,7 +115,7 @@ def test_a2_a_newer_patch_release_is_taken_only_when_asked(host, driver, hooks):
     assert "580.95.05" in host.loaded
     assert versions(host) == {"580.95.05-1"}
     assert "libnvidia-encode1" in host.out("apt-mark showhold")
-    assert host.out("cat /etc/cdi/nvidia.yaml").endswith("libcuda.so.580.95.05")  # C1
+    assert host.out("cat /etc/cdi/nvidia.yaml").endswith("libcuda.so.580.95.05")
     assert hook_log(host) == ["before 580.82.07", "after 580.95.05"]
     assert driver(host, update=True).succeeded().changed == 0
 

@@ -26,19 +26,19 @@ def unchanged(host: Server, setup="", teardown=""):
         host.run(teardown)
 
 
-def test_a3_check_mode_shows_the_packages_on_a_bare_host(host, driver):
+def test_check_mode_shows_the_packages_on_a_bare_host(host, driver):
     with unchanged(host):
         run = driver(host, "--check", "--diff").succeeded()
     assert run.changed == 1
-    assert "+nvidia-kernel-dkms 580.95.05-1" in run.output  # D5: this card has no GSP.
+    assert "+nvidia-kernel-dkms 580.95.05-1" in run.output  # This card has no GSP.
 
 
-def test_d5_the_open_module_is_refused_for_a_card_without_gsp(host, driver):
+def test_the_open_module_is_refused_for_a_card_without_gsp(host, driver):
     with unchanged(host):
         driver(host, flavor="open").failed_with("open kernel module does not serve", "GT 1030")
 
 
-def test_d7_a_wrong_key_is_refused(host, driver, vendor):
+def test_a_wrong_key_is_refused(host, driver, vendor):
     with unchanged(host):
         driver(host, gpu_host_mirrors={"nvidia": f"{vendor.url}/nvidia"}).failed_with(
             "is refused", "EB693B3035CD5710E231E123A4B469963BF863CC is expected"
@@ -51,14 +51,14 @@ def test_d7_a_wrong_key_is_refused(host, driver, vendor):
         driver(host, gpu_host_mirrors={"nvidia": other}).failed_with("apt does not accept the repository", "NO_PUBKEY")
 
 
-def test_d4_the_kernel_that_boots_next_needs_headers_too(host, driver):
+def test_the_kernel_that_boots_next_needs_headers_too(host, driver):
     with unchanged(
         host, f"mkdir /lib/modules/{NEXT}; touch /boot/vmlinuz-{NEXT}", f"rm -r /lib/modules/{NEXT} /boot/*{NEXT}"
     ):
         driver(host).failed_with(f"No repository offers the headers of the kernel {NEXT}")
 
 
-def test_d4_the_compiler_must_be_the_kernels(host, driver):
+def test_the_compiler_must_be_the_kernels(host, driver):
     with unchanged(
         host,
         "sed -i 's/GCC_VERSION=12/GCC_VERSION=19/' /boot/config-*",
@@ -73,12 +73,12 @@ def test_boot_needs_room(host, driver):
         driver(host).failed_with("/boot has", "Remove kernels")
 
 
-def test_d8_a_toolkit_that_would_bring_a_driver_is_refused(host, toolkit):
+def test_a_toolkit_that_would_bring_a_driver_is_refused(host, toolkit):
     with unchanged(host):
         toolkit(host, version="12.6").failed_with("would change the NVIDIA driver (libcuda1")
 
 
-def test_d7_d8_a_runfile_and_a_second_repository_go_only_when_asked(host, driver, vendor):
+def test_a_runfile_and_a_second_repository_go_only_when_asked(host, driver, vendor):
     host.write("/usr/bin/nvidia-uninstall", '#!/bin/sh\nrm "$0"\n')
     with unchanged(host, "chmod +x /usr/bin/nvidia-uninstall"):
         driver(host).failed_with("NVIDIA's runfile", "nvidia_driver_remove_conflicts")
@@ -88,7 +88,7 @@ def test_d7_d8_a_runfile_and_a_second_repository_go_only_when_asked(host, driver
     run.failed_with("Another repository is in the way: /etc/apt/sources.list.d/cuda.list")
 
 
-def test_d2_it_does_not_reboot_into_a_module_that_secure_boot_rejects(host, driver, vendor):
+def test_it_does_not_reboot_into_a_module_that_secure_boot_rejects(host, driver, vendor):
     closed = {**vendor.mirrors()["nvidia"], "url": f"http://bob:p%40ss%2520%22word@{vendor.address}/closed/nvidia"}
     run = driver(host, "-vvv", remove_conflicts=True, gpu_host_reboot=True, gpu_host_mirrors={"nvidia": closed})
     run.failed_with("sudo mokutil --import /var/lib/dkms/mok.pub", "Enroll MOK")
@@ -99,14 +99,17 @@ def test_d2_it_does_not_reboot_into_a_module_that_secure_boot_rejects(host, driv
     assert host.run("grep -rs 'p@ss%2' /etc /var/lib/gpulab /var/cache /run", "alice", check=False).stdout == ""
 
 
-def test_a1_a_reboot_is_pending_until_it_is_allowed_and_the_host_is_idle(host, driver, hooks):
+def test_a_reboot_is_pending_until_it_is_allowed_and_the_host_is_idle(host, driver, hooks):
     host.run("openssl x509 -noout -serial -inform DER -in /var/lib/dkms/mok.pub > /var/lib/stand-in/enrolled")
     driver(host, **hooks).failed_with("the module nouveau is in use", "A reboot is pending", "gpu_host_reboot: true")
     driver(host, gpu_host_reboot=True, gpu_host_idle_command=False).failed_with("The host is busy")
+    host.run("mknod -m 666 /dev/kfd c 1 3")
+    with host.job("exec sleep 600 3</dev/kfd"):  # On the other vendor's card.
+        driver(host, gpu_host_reboot=True).failed_with("has /dev/kfd open")
     assert host.boots == 1
 
 
-def test_a1_the_controller_is_never_rebooted(host, driver):
+def test_the_controller_is_never_rebooted(host, driver):
     """Without the stand-in kernel's boot id, the host shares the controller's."""
     boot_id = "/proc/sys/kernel/random/boot_id"
     host.run(f'umount {boot_id} && sed -i "s/$(cat /run/stand-in{boot_id})/$(cat {boot_id})/" /var/lib/gpulab/*.json')
@@ -116,7 +119,7 @@ def test_a1_the_controller_is_never_rebooted(host, driver):
     assert host.boots == 1
 
 
-def test_a1_after_the_reboot_the_same_run_verifies_and_resumes_the_host(host, driver, hooks):
+def test_after_the_reboot_the_same_run_verifies_and_resumes_the_host(host, driver, hooks):
     assert "the driver offers the cards" in driver(host, gpu_host_reboot="yes", **hooks).succeeded().output
     assert "x86_64 Kernel Module  580.95.05" in host.loaded
     assert host.out("cat /var/log/hooks").splitlines() == ["before", "before", "after 580.95.05"]

@@ -14,7 +14,7 @@ def versions(host):
     return set(host.out("rpm --query --all --queryformat='%{VERSION}\n' '*nvidia*'").split())
 
 
-def test_d1_an_upgrade_of_the_system_moves_no_part_of_the_driver(host):
+def test_an_upgrade_of_the_system_moves_no_part_of_the_driver(host):
     host.run("dnf --assumeyes upgrade")
     assert "595.45.04" in host.out("dnf --disableplugin=versionlock list --available nvidia-driver-cuda")
     assert versions(host) == {"580.95.05"}

@@ -31,13 +31,13 @@ def packages(host):
     )
 
 
-def test_d6_the_fabric_manager_has_the_drivers_release_and_is_held(host):
+def test_the_fabric_manager_has_the_drivers_release_and_is_held(host):
     assert packages(host)["nvidia-fabricmanager"] == "580.95.05-1"
     assert "nvidia-fabricmanager" in host.out("apt-mark showhold")
     assert host.out("systemctl is-active nvidia-fabricmanager") == "active"
 
 
-def test_d6_a_stopped_fabric_manager_is_started(host, driver):
+def test_a_stopped_fabric_manager_is_started(host, driver):
     host.run("systemctl stop nvidia-fabricmanager")
     with host.job():
         driver(host).failed_with("The host is busy")
@@ -45,7 +45,7 @@ def test_d6_a_stopped_fabric_manager_is_started(host, driver):
     assert host.out("systemctl is-active nvidia-fabricmanager") == "active"
 
 
-def test_a2_a_transitional_package_is_not_taken_for_its_branch(host, driver):
+def test_a_transitional_package_is_not_taken_for_its_branch(host, driver):
     before = host.snapshot()
     driver(host, branch=575).failed_with("nvidia-dkms-575-open does not give the driver 575: it resolves to 580.95.05")
     assert host.snapshot() == before

@@ -19,7 +19,7 @@ def host(new_server):
     return server
 
 
-def test_d2_signed_modules_are_preferred(host, driver):
+def test_signed_modules_are_preferred(host, driver):
     driver(host).succeeded()
     assert "580.82.07" in host.loaded
     assert host.out("dkms status; ls /etc/apt/sources.list.d") == "ubuntu.list"

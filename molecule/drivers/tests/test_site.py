@@ -36,7 +36,7 @@ def site(fleet, vendor, tmp_path_factory):
     return run
 
 
-def test_a3_check_mode_shows_the_whole_plan(fleet, site):
+def test_check_mode_shows_the_whole_plan(fleet, site):
     before = fleet[0].snapshot()
     report = (
         site({"tensorflow_environments": ["main"], "cuda_toolkit_version": "auto"}, options=["--check"])
@@ -69,6 +69,12 @@ def test_a_reboot_by_hand_is_resumed_and_a_bare_server_reaches_tensorflow_in_one
     assert fleet[2].run("test -e /var/log/hooks", check=False).returncode == 1  # It had no driver to disrupt.
     checks.assert_cuda_works_without_activation(fleet[2], "tensorflow", "2.21.0", 1)
     assert site({}, {}, wishes).succeeded().changed == 0
+
+
+def test_a_host_that_a_failed_change_left_drained_is_resumed_when_its_driver_is_kept(fleet, site, hooks):
+    site({}, {"nvidia_driver_branch": 590}, **hooks).failed_with("is back in place and running")
+    site({}, {"nvidia_driver_branch": "keep"}, **hooks).succeeded()
+    assert fleet[1].out("cat /var/log/hooks").splitlines() == ["before 580.95.05", "after 580.95.05"]
 
 
 def test_a_host_whose_driver_stays_has_its_toolkit_before_a_build_needs_it(fleet, site):

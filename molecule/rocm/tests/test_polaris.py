@@ -11,13 +11,13 @@ def host(folder):
     return Server("gpulab-polaris", folder)
 
 
-def test_r1_a_later_rocm_is_refused_with_the_truth(host, site):
+def test_a_later_rocm_is_refused_with_the_truth(host, site):
     before = host.snapshot()
     site(host, rocm_driver_version="3.7").failed_with("computes NaN on gfx803", "ROCm 3.5.1 with TensorFlow 2.2")
     assert host.snapshot() == before
 
 
-def test_r1_site_installs_the_last_pair_that_served_the_cards(host, site):
+def test_site_installs_the_last_pair_that_served_the_cards(host, site):
     report = site(host).succeeded().report
     for phrase in ("TensorFlow 2.2.0, Python 3.8", "ROCm 3.5.1", "long past its end of life", "NOT verified"):
         assert phrase in report
@@ -27,14 +27,14 @@ def test_r1_site_installs_the_last_pair_that_served_the_cards(host, site):
     assert site(host).succeeded().changed == 0
 
 
-def test_r7_the_real_wheel_names_a_library_of_another_release(host, site):
+def test_the_real_wheel_names_a_library_of_another_release(host, site):
     """The stand-in libraries have the major numbers of ROCm 6."""
     site(host, playbook="verify", tensorflow_verify="compute").failed_with(
         "cannot open shared object file", "the wheel was built for another release"
     )
 
 
-def test_r5_a_card_that_the_kernel_rejected_is_named(host, site):
+def test_a_card_that_the_kernel_rejected_is_named(host, site):
     node = "/sys/class/kfd/kfd/topology/nodes/2"
     host.run(f"mv {node} /tmp/node")
     run = site(host, playbook="verify")

@@ -39,13 +39,13 @@ def test_it_has_what_tensorflow_opens_and_no_more(host):
     host.python("python3", "import ctypes; ctypes.CDLL('librccl.so'); ctypes.CDLL('libMIOpen.so.1')")
 
 
-def test_r7_amds_packages_outrank_the_distributions(host):
+def test_amds_packages_outrank_the_distributions(host):
     policy = host.out("apt-get update -qq && apt-cache policy rocminfo")
     assert "5.7.1-3" in policy
     assert "Candidate: 1.0.0.60402-1" in policy
 
 
-def test_r4_a_second_user_gets_access_when_named_and_is_told_to_log_in_again(host, rocm):
+def test_a_second_user_gets_access_when_named_and_is_told_to_log_in_again(host, rocm):
     host.run("useradd --create-home bob")
     assert (opens_the_gpu(host, "alice"), opens_the_gpu(host, "bob")) == (True, False)
     rocm(host, version="6.4", users="alice", tensorflow_verify_user="bob").failed_with(
@@ -59,7 +59,7 @@ def test_r4_a_second_user_gets_access_when_named_and_is_told_to_log_in_again(hos
     assert opens_the_gpu(host, "bob")
 
 
-def test_r3_r6_the_override_and_the_hiding_are_the_environments_alone(host, site):
+def test_the_override_and_the_hiding_are_the_environments_alone(host, site):
     report = site(host, rocm_driver_version="6.4", **ALICE).succeeded().report
     for phrase in (
         "TensorFlow 2.18.1, Python 3.12",
@@ -88,14 +88,14 @@ def test_the_wheel_from_amds_server_has_its_hash_in_the_lock(host, vendor):
     assert wheel["sha256"] == vendor.out("sha256sum /srv/www/amd_radeon/rocm/manylinux/rocm-rel-6.4.2/*").split()[:1]
 
 
-def test_r7_a_library_that_went_missing_is_named_by_verify(host, site):
+def test_a_library_that_went_missing_is_named_by_verify(host, site):
     host.run("mkdir /tmp/aside && mv /opt/rocm-6.4.2/lib/librccl.so.1.0 /tmp/aside")
     run = site(host, playbook="verify", tensorflow_verify="libraries", **ALICE)
     host.run("mv /tmp/aside/* /opt/rocm-6.4.2/lib")
     run.failed_with("librccl.so is missing (from rccl6.4.2)")
 
 
-def test_d4_a_dkms_build_that_fails_leaves_the_kernels_own_driver_running(host, rocm):
+def test_a_dkms_build_that_fails_leaves_the_kernels_own_driver_running(host, rocm):
     rocm(host, version="6.4", dkms=True, users="alice").failed_with(
         "gone_from_this_kernel", "is back in place and running"
     )
@@ -162,7 +162,7 @@ def test_one_release_goes_unless_it_is_in_use_and_then_everything(host, rocm):
     assert rocm(host, state="absent").succeeded().changed == 0
 
 
-def test_r7_packages_that_others_installed_stay_as_they_are_even_through_an_upgrade(host, rocm):
+def test_packages_that_others_installed_stay_as_they_are_even_through_an_upgrade(host, rocm):
     rocm(host, version="6.4").succeeded()
     host.run("apt-get update -qq && apt-get install --yes rocm-core rocminfo=5.7.1-3")
     rocm(host, version="7.2").succeeded()

@@ -22,6 +22,7 @@ _PACKAGES = ("amdgpu-dkms", "amdgpu-dkms-firmware")
 _REPOSITORY = re.compile(r"/gpulab-amdgpu-(\d+(?:\.\d+)*)")
 _OWN = "of the kernel"
 _NODE_SECONDS = 10
+DAEMONS = ["amd-metrics-exporter.service", "rdc.service"]
 
 
 class Amdgpu(Driver):
@@ -31,8 +32,7 @@ class Amdgpu(Driver):
     @property
     def signs(self) -> Signs:
         nodes = ["/dev/kfd", *(node for card in self._cards for node in amd.render_nodes(self.root, card["address"]))]
-        units = [*self.settings["services"], "amd-metrics-exporter.service", "rdc.service"]
-        return Signs(re.compile(f"({'|'.join(nodes)})$"), None, units)
+        return Signs(re.compile(f"({'|'.join(nodes)})$"), None, [*self.settings["services"], *DAEMONS])
 
     @property
     def version(self) -> str | None:
@@ -45,6 +45,8 @@ class Amdgpu(Driver):
         return bool(self._cards)
 
     def is_left_alone(self) -> bool:
+        if self.recipe["hands_off"]:
+            return True
         if self.recipe["action"] == "install" or self._origin or (self.settings["update"] and self._dkms):
             return False
         if not (self._cards and not self.recipe["kernel"]):

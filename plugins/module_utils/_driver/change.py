@@ -251,11 +251,14 @@ class Change:
     def _make_bootable(self) -> None:
         """Hold the packages, and see that each kernel has its module and an initramfs that lets it load."""
         driver = self._driver
+        rewrites = self._unbuilt() or ledger.differing(driver.files()) or self._ledger.notes.get("initramfs")
+        if rewrites and not self._way_back.record:
+            self._runtime.require_idle()  # The holds would mark an adopted driver as taken over.
         if self._unheld() or self._way_back.record.get("built") is False:
             self._done(_HELD)
             self._supply.hold_only(driver.holds())
-        if self._unbuilt() or ledger.differing(driver.files()) or self._ledger.notes.get("initramfs"):
-            if not self._way_back.record.get("replaces"):
+        if rewrites:
+            if self._way_back.record and not self._way_back.record.get("replaces"):
                 self._runtime.require_idle()
             kernels.require_boot_room(self._root, driver.kernels)
             self._ledger.note(initramfs=True)

@@ -27,6 +27,7 @@ _SERVICES = (
     *("nvidia-dcgm-exporter", "dcgm-exporter", "nvidia-dcgm", "dcgm", "nvidia-imex", "nvidia-powerd"),
     *("nvidia-fabricmanager", "nvidia-persistenced"),
 )
+DAEMONS = [f"{name}.service" for name in _SERVICES]
 _BLACKLIST = "blacklist nouveau\nblacklist nova_core\nblacklist nova_drm\noptions nouveau modeset=0\n"
 # Only root may create the device nodes, so without this the first user after a boot finds none.
 _UNIT_TEXT = """[Unit]
@@ -59,8 +60,7 @@ class Nvidia(Driver):
 
     @property
     def signs(self) -> Signs:
-        units = [*self.settings["services"], *(f"{name}.service" for name in _SERVICES)]
-        return replace(SIGNS, units=units)
+        return replace(SIGNS, units=[*self.settings["services"], *DAEMONS])
 
     @property
     def version(self) -> str | None:

@@ -2,10 +2,19 @@
 
 from __future__ import annotations
 
+import re
+
 from .._errors import StackError
 from .._system import activity, kmod, services
 from .._text import listing
+from . import amdgpu, nvidia
 from .driver import Driver, PausedError
+
+
+def before_a_reboot(own: activity.Signs) -> activity.Signs:
+    """It also ends the jobs on the other vendor's cards, and the virtual machines that were handed a device."""
+    devices = rf"{own.devices.pattern}|{nvidia.SIGNS.devices.pattern}|/dev/kfd$|/dev/vfio/(devices/vfio)?\d"
+    return activity.Signs(re.compile(devices), nvidia.SIGNS.mounts, [*own.units, *nvidia.DAEMONS, *amdgpu.DAEMONS])
 
 
 class Runtime:
@@ -16,7 +25,10 @@ class Runtime:
         self._ledger = driver.supply.ledger
 
     def require_idle(self) -> None:
-        causes = activity.causes(self._driver.root, self._driver.signs, self._driver.settings["idle_command"])
+        driver = self._driver
+        # From the first look on, since a driver that was given up for a reboot would leave its cards unusable.
+        signs = before_a_reboot(driver.signs) if driver.settings["reboot"] else driver.signs
+        causes = activity.causes(driver.root, signs, driver.settings["idle_command"])
         if causes:
             raise PausedError("busy", f"The host is busy: {listing(causes)}.")
 

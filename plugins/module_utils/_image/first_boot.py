@@ -17,7 +17,7 @@ PROGRAM, SERVICE = "/usr/local/bin/gpulab-verify", "gpulab-verify.service"
 _UNITS = "/etc/systemd/system"
 _SERVICE = f"""{HEADER}[Unit]
 Description=Verify TensorFlow before this machine takes jobs
-After=nvidia-persistenced.service nvidia-fabricmanager.service
+After=gpulab-nvidia.service nvidia-persistenced.service nvidia-fabricmanager.service
 
 [Service]
 Type=oneshot

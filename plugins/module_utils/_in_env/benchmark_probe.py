@@ -56,9 +56,10 @@ def read_cifar(np: Any, path: str) -> "tuple[Any, Any]":
             labels.append(np.array(batch[b"labels"], "int32"))
         if not pixels:
             raise ProbeError("it holds no data_batch file")
-    except (OSError, EOFError, ValueError, KeyError, ProbeError, tarfile.TarError, pickle.UnpicklingError) as error:
+    except Exception as error:  # noqa: BLE001 - a damaged pickle or archive can raise any.
+        cause = (str(error) or type(error).__name__).splitlines()[0].rstrip(":")
         raise ProbeError(
-            f"{path} is not CIFAR-10: {str(error).splitlines()[0].rstrip(':')}. Set gpu_host_benchmark_data to "
+            f"{path} is not CIFAR-10: {cause}. Set gpu_host_benchmark_data to "
             "its archive or its unpacked folder, on the host and open to ordinary users"
         ) from None
     return np.concatenate(pixels), np.concatenate(labels)

@@ -89,7 +89,7 @@ def _require_fitness(schedule: str) -> None:
 def _units(schedule: str) -> dict[str, File]:
     service = f"""{HEADER}[Unit]
 Description=Verify that TensorFlow computes on the GPUs
-After=nvidia-persistenced.service nvidia-fabricmanager.service remote-fs.target
+After=gpulab-nvidia.service nvidia-persistenced.service nvidia-fabricmanager.service remote-fs.target
 
 [Service]
 Type=oneshot

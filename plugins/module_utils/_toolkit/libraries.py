@@ -51,7 +51,11 @@ def extract(archive: Path, folder: Path) -> None:
                 elif content := members.extractfile(member):
                     with (folder / name).open("wb") as file:
                         shutil.copyfileobj(content, file)
-    except (tarfile.TarError, EOFError) as error:
+            while members.fileobj.read(2**20):  # The checksum comes at the very end, which tarfile does not reach.
+                pass
+    except Exception as error:  # Each decompressor has errors of its own, and a Python may be built without one.
+        if getattr(error, "errno", None):
+            raise
         raise StackError(
             f"cuda_toolkit_cudnn_archive is not a whole tar archive ({error}). Give NVIDIA's .tar.xz for Linux."
         ) from error

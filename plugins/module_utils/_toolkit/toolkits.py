@@ -248,7 +248,7 @@ class Toolkits:
         """Once for each toolkit, libraries, driver and cards."""
         version, note = toolkit["version"], self._note(toolkit["version"])
         placed = sorted(name for name, library in note["libraries"].items() if library["files"])
-        cards = self.recipe["addresses"] if self.settings["verify"] == "run" else []
+        cards = self.recipe["addresses"] if self.settings["verify"] == "compute" else []
         circumstances = [note["libraries"], self.recipe["driver"], self.recipe["capabilities"], cards]
         last = note.get("proved", {})
         if last.get("circumstances") == circumstances and (last["verified"] or not cards) and not self.steps:

@@ -62,4 +62,10 @@ def _previous(current: Generation) -> Generation:
             f"'{current.name}' has no generation that was in use before {current.number}. "
             "Run site with your earlier settings and lock."
         )
+    if past.staged in others:
+        raise StackError(
+            f"Generation {past.staged} of '{current.name}' was built but never used, so this host may not have taken "
+            f"the change that you are undoing. It stays at {current.number}. To go back all the same, set "
+            f"tensorflow_rollback_generation: {previous.number}."
+        )
     return previous

@@ -14,6 +14,7 @@ from .rows import System
 _PATTERNS = {
     "number": (r"\d+", 'a whole number such as "580"'),
     "version": (r"\d+(\.\d+)*(\.post\d+)?", 'a version such as "12.5"'),
+    "release": (r"\d+(\.\d+){2,}(\.post\d+)?", 'a whole version such as "2.19.1"'),
     "reference": (r"[a-z0-9][\w.-]*(:\d+)?(/[\w.-]+)*:\w[\w.-]*", "an image with its tag, such as lab/tensorflow:2.19"),
     "pci_id": (r"(10de|1002):[0-9a-f]{4}", 'an NVIDIA or AMD id such as "10de:2204"'),
     "capability": (r"\d+\.\d|gfx[0-9a-f]+|r600", 'a compute capability such as "8.6", or a target such as gfx1100'),

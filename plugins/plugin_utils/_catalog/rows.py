@@ -25,7 +25,7 @@ VENDORS = {"10de": "nvidia", "1002": "amd"}
 
 @dataclass(frozen=True)
 class Release:
-    version: Version
+    version: Annotated[str, "release"]
     python: list[Version]
     glibc: Version
     machines: list[str]

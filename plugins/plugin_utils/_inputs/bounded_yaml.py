@@ -11,6 +11,15 @@ from . import limits
 
 def load(content: str | bytes, what: str, most: int = limits.FILE_BYTES, *, typed: bool = False) -> Any:
     """Unless `typed` it makes only text, so 2.10 survives. What is not YAML raises YAMLError."""
+    try:
+        return _load(content, what, most, typed=typed)
+    except yaml.MarkedYAMLError as error:  # Its own text quotes the line, which may hold a password.
+        mark = error.problem_mark
+        place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+        raise yaml.YAMLError(", ".join(filter(None, (error.context, error.problem))) + place) from None
+
+
+def _load(content: str | bytes, what: str, most: int, *, typed: bool) -> Any:
     loader = (yaml.SafeLoader if typed else yaml.BaseLoader)(content)
     try:
         root = loader.get_single_node()

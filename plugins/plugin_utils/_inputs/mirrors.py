@@ -115,7 +115,7 @@ def _address(value: object, what: str) -> tuple[str, str, str]:
         valid = False
     if not valid:
         raise StackError(
-            f"{what} cannot be '{re.sub('.*@', '****@', text)}'. Give an http, https or file address, with spaces "
+            f"{what} cannot be '{values.shown(text)}'. Give an http, https or file address, with spaces "
             "and other special characters percent-encoded, in a password too."
         )
     username, password = unquote(parts.username or ""), unquote(parts.password or "")

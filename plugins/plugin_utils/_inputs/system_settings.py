@@ -31,20 +31,23 @@ def driver(role: str, given: Json) -> Json:
     }
 
 
-def check_batch(value: object) -> None:
-    """Ansible would only stumble over it when the rollout starts."""
-    size = r"""['"]?[0-9]+%?['"]?"""
-    if not re.fullmatch(rf"{size}|\[ *{size}( *, *{size})* *\]", str(value or 1).strip()):
-        raise StackError(
-            f"gpu_host_batch cannot be '{value}'. Give a number of hosts, 25%, or a list such as [1, 25%]."
-        )
+def batches(value: object) -> list[str]:
+    """As `serial` takes them. To it 0 means every host at once, which nobody should get by accident."""
+    what = "gpu_host_batch"
+    sizes = values.texts(value, what) or ["1", "25%"]
+    for size in sizes:
+        if not re.fullmatch("[1-9][0-9]{0,5}%?", size):
+            raise StackError(
+                f"{what} cannot be '{size}'. Give a number of hosts from 1, 25%, or a list such as [1, 25%]."
+            )
+    return sizes
 
 
 def toolkit(given: Json) -> Json:
     return {
         "state": values.choice(given.get("state"), "cuda_toolkit_state", _STATES),
         "remove_conflicts": values.boolean(given.get("remove_conflicts"), "cuda_toolkit_remove_conflicts"),
-        "verify": _depth("cuda_toolkit", given, ("run", "compile")),
+        "verify": _depth("cuda_toolkit", given, ("compute", "compile")),
     }
 
 

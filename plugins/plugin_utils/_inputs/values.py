@@ -13,14 +13,21 @@ from typing import Any
 import yaml
 
 from ...module_utils._errors import StackError
-from ...module_utils._text import listing
+from ...module_utils._text import listing, redact
 from . import bounded_yaml, limits
 
+_MOST_SHOWN = 200
 _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
 def is_unset(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
+
+
+def shown(value: object) -> str:
+    """A refused value, for a message. It may be an address in the wrong place, with any character in its password."""
+    hidden = redact(re.sub(r"\A.*@", "****@", _plain(value), flags=re.DOTALL))
+    return hidden if len(hidden) <= _MOST_SHOWN else f"{hidden[:_MOST_SHOWN]}..."
 
 
 def suggestion(word: str, known: Collection[str]) -> str:
@@ -34,14 +41,14 @@ def mapping(value: object, what: str, known: Collection[str] | None = None) -> d
     if is_unset(value):
         return {}
     if not isinstance(value, Mapping):
-        raise StackError(f"{what} must be a mapping such as {{key: value}}, not {value!r}.")
+        raise StackError(f"{what} must be a mapping such as {{key: value}}, not {shown(repr(value))}.")
     limits.require(len(value), limits.ENTRIES, what, "entries")
     entries = {_plain(key): item for key, item in value.items()}
     if known is None:
         return entries
     for key in entries:
         if key not in known:
-            raise StackError(f"{what} has no option '{key}'. {suggestion(key, known)}")
+            raise StackError(f"{what} has no option '{shown(key)}'. {suggestion(key, known)}")
     return {key: item for key, item in entries.items() if not is_unset(item)}
 
 
@@ -60,11 +67,11 @@ def text(value: object, what: str) -> str:
     if isinstance(value, float):
         raise StackError(f"{what} is the number {value}, and YAML drops a number's trailing zeros. Put it in quotes.")
     if isinstance(value, bool) or not isinstance(value, (str, int)):
-        raise StackError(f"{what} must be text, not {value!r}. Put it in quotes.")
+        raise StackError(f"{what} must be text, not {shown(repr(value))}. Put it in quotes.")
     cleaned = _plain(value).strip().lstrip("\ufeff").strip()
     limits.require(len(cleaned), limits.CHARACTERS, what, "characters")
     if not cleaned.replace("\t", " ").isprintable():
-        raise StackError(f"{what} holds a line break or an invisible character: {cleaned!a}. Remove it.")
+        raise StackError(f"{what} holds a line break or an invisible character: {shown(cleaned)!a}. Remove it.")
     return cleaned
 
 
@@ -74,23 +81,23 @@ def texts(value: object, what: str) -> list[str]:
 
 def choice(value: object, what: str, choices: Sequence[str]) -> str:
     """The first choice is the default."""
-    word = choices[0] if is_unset(value) else _plain(value).strip().lower()
+    word = choices[0] if is_unset(value) else _word(value, what)
     if word not in choices:
-        raise StackError(f"{what} cannot be '{value}'. {suggestion(word, choices)}")
+        raise StackError(f"{what} cannot be '{shown(value)}'. {suggestion(word, choices)}")
     return word
 
 
 def boolean(value: object, what: str) -> bool:
-    word = "false" if is_unset(value) else _plain(value).strip().lower()
+    word = "false" if is_unset(value) else _word(value, what)
     if word not in _BOOLEANS:
-        raise StackError(f"{what} must be true or false, not {value!r}.")
+        raise StackError(f"{what} must be true or false, not {shown(repr(value))}.")
     return _BOOLEANS[word]
 
 
 def integer(value: object, what: str) -> int:
     digits = _plain(int(value) if isinstance(value, float) and 0 <= value < math.inf else value).strip()
     if not digits.isdecimal():
-        raise StackError(f"{what} must be a whole number, not {value!r}.")
+        raise StackError(f"{what} must be a whole number, not {shown(repr(value))}.")
     limits.require(len(digits), limits.DIGITS, what, "digits")
     return int(digits)
 
@@ -99,9 +106,9 @@ def seconds(value: object, what: str) -> int:
     """A bare number is seconds."""
     units = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
     words = r"(?:(s)(?:ec(?:ond)?s?)?|(m)(?:in(?:ute)?s?)?|(h)(?:ours?|rs?)?|(d)(?:ays?)?)?"
-    found = re.fullmatch(rf"(\d+(?:\.\d+)?) ?{words}", "0" if is_unset(value) else _plain(value).strip().lower())
+    found = re.fullmatch(rf"(\d+(?:\.\d+)?) ?{words}", "0" if is_unset(value) else _word(value, what))
     if not found:
-        raise StackError(f"{what} cannot be '{value}'. Give seconds, or a time such as 30m or 2h.")
+        raise StackError(f"{what} cannot be '{shown(value)}'. Give seconds, or a time such as 30m or 2h.")
     total = float(found.group(1)) * units["".join(filter(None, found.groups()[1:]))]
     limits.require(total / units["d"], limits.DAYS, what, "days")
     return round(total)
@@ -111,17 +118,19 @@ def fingerprint(value: object, what: str) -> str:
     """As gpg prints it, too."""
     digits = re.sub(r"^0X|[\s:]", "", text(value, what).upper())
     if not re.fullmatch(r"[0-9A-F]{40}", digits):
-        raise StackError(f"{what} cannot be '{value}'. Give the 40 hexadecimal digits that `gpg --show-keys` prints.")
+        raise StackError(
+            f"{what} cannot be '{shown(value)}'. Give the 40 hexadecimal digits that `gpg --show-keys` prints."
+        )
     return digits
 
 
 def date(value: object, what: str) -> str:
     """Year first, since 01/02/2024 is two different days."""
-    parts = re.match(r"(\d{4})[-/.]?(\d\d?)[-/.]?(\d\d?)(?![\d/.-])", _plain(value).strip())
+    parts = re.match(r"(\d{4})[-/.]?(\d\d?)[-/.]?(\d\d?)(?![\d/.-])", _word(value, what))
     with contextlib.suppress(ValueError):
         if parts and len(parts.group()) >= len("20200630"):
             return datetime.date(*map(int, parts.groups())).isoformat()
-    raise StackError(f"{what} cannot be '{value}'. Give a date with the year first, such as 2020-06-30.")
+    raise StackError(f"{what} cannot be '{shown(value)}'. Give a date with the year first, such as 2020-06-30.")
 
 
 def _structure(value: object, what: str) -> object:
@@ -133,6 +142,12 @@ def _structure(value: object, what: str) -> object:
         except yaml.YAMLError as error:
             raise StackError(f"{what} looks like a list or mapping but is not valid YAML: {error}") from error
     return value
+
+
+def _word(value: object, what: str) -> str:
+    word = _plain(value).strip().lower()
+    limits.require(len(word), limits.CHARACTERS, what, "characters")
+    return word
 
 
 def _plain(value: object) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import http.client
 import json
@@ -14,6 +15,7 @@ from ansible.module_utils import urls
 
 from ...module_utils._containers import images
 from ...module_utils._errors import StackError
+from ...module_utils._store import Json
 
 _REGISTRIES = {"docker_hub": "https://registry-1.docker.io", "ngc": f"https://{images.NGC}"}
 _KINDS = (
@@ -33,11 +35,14 @@ def digest(reference: str, mirrors: Mapping[str, str]) -> str:
     url = f"{place.scheme}://{place.netloc.rpartition('@')[2]}/v2{repository}/manifests/{tag}"
     login = {"url_username": unquote(place.username or ""), "url_password": unquote(place.password or "")}
     try:
-        return f"sha256:{hashlib.sha256(_manifest(url, login if place.username else {})).hexdigest()}"
+        manifest = _manifest(url, login if place.username else {})
+        if "schemaVersion" not in _document(manifest):
+            raise ValueError("its answer is no image's manifest")
     except (OSError, ValueError, KeyError, http.client.HTTPException, urls.ConnectionError) as error:
         raise StackError(
             f"The controller cannot look {reference} up at {url}: {error}. Check its network and gpu_host_mirrors."
         ) from None
+    return f"sha256:{hashlib.sha256(manifest).hexdigest()}"
 
 
 def _manifest(url: str, login: dict[str, str]) -> bytes:
@@ -50,8 +55,17 @@ def _manifest(url: str, login: dict[str, str]) -> bytes:
             raise
     # Public registries want a token too, and give one to anybody.
     asked = dict(re.findall(r'(\w+)="([^"]*)"', challenge))
-    answer = json.loads(_get(f"{asked.pop('realm')}?{urlencode(asked)}", {}, login))
+    realm = asked.pop("realm")
+    answer = _document(_get(f"{realm}{'&' if '?' in realm else '?'}{urlencode(asked)}", {}, login))
     return _get(url, {**headers, "Authorization": f"Bearer {answer.get('token') or answer['access_token']}"}, {})
+
+
+def _document(content: bytes) -> Json:
+    """A proxy's sign-in page comes with the status 200 too."""
+    with contextlib.suppress(ValueError):
+        if isinstance(found := json.loads(content), dict):
+            return found
+    raise ValueError("what answers there is no registry")
 
 
 def _get(url: str, headers: dict[str, str], login: dict[str, str]) -> bytes:

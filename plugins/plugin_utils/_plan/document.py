@@ -138,6 +138,13 @@ def _card_warnings(solution: Solution) -> Iterator[tuple[str, str]]:
     asked = [*(each.candidate.wish for each in solution.choices), *(each.wish for each in solution.picks)]
     if wsl.why_no_gpu(machine) and any(wish.accelerator == "auto" for wish in asked):
         yield "wsl-no-gpu", wsl.why_no_gpu(machine)
+    if machine.gpus_declared and used and not any(gpu.address for gpu in used):
+        here = [str(gpu) for gpu in machine.left_out if gpu.address and not (gpu.integrated or gpu.passthrough)]
+        if here:
+            yield (
+                "gpus-elsewhere",
+                f"gpu_host_gpus names no card of this host, so TensorFlow will not use {listing(here)}.",
+            )
     for gpu in machine.gpus if used else []:
         if gpu in used and gpu.model is None:
             yield (

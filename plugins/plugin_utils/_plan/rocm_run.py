@@ -20,6 +20,7 @@ from .search import Solution
 from .wishes import Wish, Wishes
 
 NOTHING: Json = {"rocm_driver": None, "rocm": None}
+_KEPT = "rocm_driver_dkms: false keeps the installed one"
 
 
 def as_the_role_finds_it(machine: Machine, wishes: Wishes, run: Run, catalog: Catalog) -> Machine:
@@ -42,7 +43,7 @@ def as_the_role_finds_it(machine: Machine, wishes: Wishes, run: Run, catalog: Ca
     if machine.brings_own_driver and not run.rocm_kernel:
         kernel_barrier = "a container uses its host's, unless rocm_driver_kernel names a kernel"
     elif machine.amdgpu_dkms and run.rocm_dkms is False:
-        kernel_barrier = barrier or "rocm_driver_dkms: false keeps the installed one"
+        kernel_barrier = barrier or _KEPT
     return dataclasses.replace(machine, rocm_barrier=barrier, amdgpu_barrier=kernel_barrier)
 
 
@@ -153,7 +154,10 @@ class _Installation:
     def _kernel(self, release: Release, addresses: list[str], epel: Json | None) -> tuple[Json | None, str]:
         machine, platform = self.solution.machine, self.platform
         if machine.amdgpu_barrier:
-            return None, f"No kernel driver is installed: {machine.amdgpu_barrier}."
+            kept = _kernel_part(self.run, platform, addresses, hands_off=True)
+            return kept if machine.amdgpu_barrier == _KEPT else None, (
+                f"No kernel driver is installed: {machine.amdgpu_barrier}."
+            )
         cause = self._cause_for_dkms(release)
         if cause and not self.row.driver:
             raise RefusalError(
@@ -171,6 +175,11 @@ class _Installation:
         part = _kernel_part(self.run, platform, addresses, action=action, sources=[source], dkms_repository=epel)
         if not cause:
             return part, "The kernel's own amdgpu is used."
+        if action == "install" and machine.amdgpu_dkms:
+            return part, (
+                f"amdgpu {machine.amdgpu_dkms} is too old for ROCm {release.version}, and is to be replaced by "
+                f"AMD's driver {release.driver}; {_KEPT}."
+            )
         return part, f"amdgpu comes from AMD, built by DKMS: {cause}."
 
     @property

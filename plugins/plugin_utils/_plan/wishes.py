@@ -178,8 +178,8 @@ def _environment(entry: object, defaults: Json, catalog: Catalog, open_file: Fil
         )
     packages = [*listed.wanted, *requirements.from_list(options.get("packages"), f"The packages {of}")]
     # 2.10 exists beside 2.1 whether or not the catalog has a row for it.
-    newest = versions.key(catalog.releases[0].version)
-    ambiguous = ["1.10", *(f"2.{minor}" for minor in range(10, newest[1] + 1, 10))]
+    known = [versions.key(each) for each in catalog.tensorflow]
+    ambiguous = {f"{major}.{tens}" for major, minor, *__ in known for tens in range(10, minor + 1, 10)}
     version = versions.specifier(options.get("version"), f"The version {of}", ambiguous)
     python = versions.python_specifier(options.get("python"), f"The python {of}")
     named = listed_tensorflow.read([*packages, *listed.constraints], python)

@@ -16,6 +16,6 @@ def read() -> Json:
     path = Path(os.environ.get("CONDARC") or Path.home() / ".condarc")
     try:
         settings = bounded_yaml.load(limits.read(path), str(path), typed=True) if path.is_file() else {}
-    except yaml.YAMLError:
-        raise StackError(f"{path} on the controller is not valid YAML. Correct it.") from None
+    except yaml.YAMLError as error:
+        raise StackError(f"{path} on the controller is not valid YAML: {error}. Correct it.") from None
     return values.mapping(settings, str(path))

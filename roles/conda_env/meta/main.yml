@@ -4,7 +4,4 @@ galaxy_info:
   description: A conda environment that works without activation
   license: GPL-3.0-or-later
   min_ansible_version: "2.16"
-  platforms:
-    - name: Debian
-      versions: [bookworm, trixie]
 dependencies: []

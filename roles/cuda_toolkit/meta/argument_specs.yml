@@ -37,6 +37,6 @@ argument_specs:
         default: false
       cuda_toolkit_verify:
         description:
-          - V(run) runs the compiled kernel on each card, and V(compile) does not use the cards.
-          - Unset, V(run), unless C(tensorflow_verify) stops below V(compute).
+          - V(compute) runs the compiled kernel on each card, and V(compile) does not use the cards.
+          - Unset, V(compute), unless C(tensorflow_verify) stops below that.
         type: raw

@@ -4,7 +4,4 @@ galaxy_info:
   description: Detect a host's GPUs and plan its stack
   license: GPL-3.0-or-later
   min_ansible_version: "2.16"
-  platforms:
-    - name: Debian
-      versions: [bookworm, trixie]
 dependencies: []

@@ -4,11 +4,4 @@ galaxy_info:
   description: Install, change or remove amdgpu and ROCm, and give users access
   license: GPL-3.0-or-later
   min_ansible_version: "2.16"
-  platforms:
-    - name: Debian
-      versions: [bookworm, trixie]
-    - name: Ubuntu
-      versions: [jammy, noble]
-    - name: EL
-      versions: ["9"]
 dependencies: []

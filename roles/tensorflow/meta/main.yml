@@ -4,7 +4,4 @@ galaxy_info:
   description: TensorFlow environments, verified before they are used
   license: GPL-3.0-or-later
   min_ansible_version: "2.16"
-  platforms:
-    - name: Debian
-      versions: [bookworm, trixie]
 dependencies: []

@@ -4,7 +4,4 @@ galaxy_info:
   description: Build a TensorFlow wheel from source, once for a fleet
   license: GPL-3.0-or-later
   min_ansible_version: "2.16"
-  platforms:
-    - name: Debian
-      versions: [bookworm, trixie]
 dependencies: []
