@@ -45,7 +45,7 @@ class ActionModule(StackAction):
     def _require_seen_by_the_play(self) -> None:
         """Ansible chooses a play's hosts and batches before it reads any host's variables."""
         for name in (each for each in ("gpu_host_targets", "gpu_host_batch") if each in self.task_vars):
-            manager, play = self._task.get_variable_manager(), self._task.get_play()  # type: ignore[no-untyped-call]
+            manager, play = self._task.get_variable_manager(), self._task.get_play()
             if name not in manager.get_vars(play=play):
                 raise StackError(
                     f"{name} is set for this host or its group, where Ansible reads it too late. Give it with -e, or "

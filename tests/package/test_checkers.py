@@ -61,9 +61,7 @@ def sanity(installed, controller, tmp_path, *options):
     return run
 
 
-@pytest.mark.parametrize(
-    "skipped", [INSTALLING, pytest.param(["pylint"], marks=pytest.mark.slow)], ids=["quick", "all"]
-)
+@pytest.mark.parametrize("skipped", [INSTALLING, pytest.param(["pylint"], marks=pytest.mark.slow)], ids=["few", "most"])
 def test_sanity(installed, checkers, tmp_path, skipped):
     run = sanity(installed, checkers, tmp_path, *(f"--skip-test={name}" for name in skipped))
     run.says(*(f'Running sanity test "{name}"' for name in ("compile", *INSTALLING) if name not in skipped))

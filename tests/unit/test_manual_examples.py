@@ -20,7 +20,7 @@ EXAMPLES = [
     *(Example(pages.name(file), "yaml", file.read_text()) for file in FILES),
 ]
 # Other pages speak of a bare host.
-LOADED_DRIVERS = {"from-nvidia-role.md": "515.105.01"}
+LOADED_DRIVERS = {"from-nvidia-role.md": "515.105.01", "shared-servers.md": "535.183.01"}
 
 
 @pytest.fixture(autouse=True)
