@@ -11,8 +11,8 @@ usage: python3 tools/check.py [STAGE [arguments of its last command]]
   slow       the tests on containers that hosts leaves out
   dkms       builds Debian's real NVIDIA driver (slow)
   lint       ruff, mypy and ansible-lint
-  package    the archive, Galaxy's importer, Python 3.8 and the sanity tests that download nothing
-  sanity     all of ansible-test sanity, and the importer's lint (downloads from Ansible's site and GitHub)
+  package    the archive, Galaxy's importer, Python 3.8 and the sanity tests that install nothing
+  sanity     all of ansible-test sanity, and the importer's lint
   releases   installs every TensorFlow release for real (slow)
   benchmark  speed, beside its baselines
   docs       rewrites the generated parts of the manual
