@@ -5,6 +5,7 @@ It uses the collection's own way of getting micromamba and uv, so this file runs
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 import os
@@ -42,8 +43,8 @@ def ansible_variables(prefix: Path) -> dict[str, str]:
     """Variables under which that environment's Ansible finds this checkout as gpulab.stack."""
     collections = cache_folder() / "collections" / hashlib.sha256(bytes(CHECKOUT)).hexdigest()[:12]
     link = collections / "ansible_collections" / "gpulab" / "stack"
-    if not link.is_symlink():
-        link.parent.mkdir(parents=True, exist_ok=True)
+    link.parent.mkdir(parents=True, exist_ok=True)
+    with contextlib.suppress(FileExistsError):  # From an earlier run, or one beside this.
         link.symlink_to(CHECKOUT)
     inherited = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "PYTHONHOME")}
     return {
