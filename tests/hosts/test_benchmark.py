@@ -15,10 +15,13 @@ CIFAR = """
 import os, pickle, tarfile, numpy as np
 pixels = np.random.RandomState(1).randint(0, 256, (3, 3072), "uint8")
 pixels[0] = np.repeat([10, 20, 30], 1024)
-for folder in ("cifar/cifar-10-batches-py", "binary", "trap"):
+for folder in ("cifar/cifar-10-batches-py", "by-column", "protocol-5", "binary", "trap"):
     os.makedirs(folder)
 with open("cifar/cifar-10-batches-py/data_batch_1", "wb") as file:
     pickle.dump({b"data": pixels, b"labels": [7, 8, 9]}, file, 2)
+for folder, protocol in (("by-column", 2), ("protocol-5", 5)):
+    with open(f"{folder}/data_batch_1", "wb") as file:
+        pickle.dump({b"data": np.asfortranarray(pixels), b"labels": np.array([7, 8, 9])}, file, protocol)
 np.column_stack([np.array([7, 8, 9], "uint8"), pixels]).tofile("binary/data_batch_1.bin")
 with tarfile.open("cifar 10.tar.gz", "w:gz") as archive:
     archive.add("cifar/cifar-10-batches-py")
@@ -28,7 +31,7 @@ with open("trap/data_batch_1", "wb") as file:
 READ = """
 import numpy
 from plugins.module_utils._in_env.benchmark_probe import read_cifar
-for path in ("cifar", "cifar/cifar-10-batches-py", "cifar 10.tar.gz", "binary"):
+for path in ("cifar", "cifar/cifar-10-batches-py", "cifar 10.tar.gz", "by-column", "protocol-5", "binary"):
     images, labels = read_cifar(numpy, path)
     print(images.shape, images[0, 5, 9].tolist(), labels.tolist())
 """
@@ -92,7 +95,7 @@ def test_the_cpu_is_timed_on_cifar(host):
 
 def test_each_edition_of_cifar_gives_the_same_images(host):
     lines = host.python(python("good"), READ, variables="PYTHONPATH=/checkout").splitlines()
-    assert lines == ["(3, 32, 32, 3) [10, 20, 30] [7, 8, 9]"] * 4
+    assert lines == ["(3, 32, 32, 3) [10, 20, 30] [7, 8, 9]"] * 6
 
 
 def test_damaged_data_is_read_or_refused(host):

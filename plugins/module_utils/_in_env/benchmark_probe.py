@@ -22,14 +22,37 @@ IMAGE_BYTES = 3072
 GENERATED_IMAGES = 10240
 
 
+class Parts:
+    """What a pickle would hand to NumPy, which crashes on damaged parts."""
+
+    def __init__(self, *arguments: Any) -> None:
+        self.arguments = arguments
+        self.state: Any = None
+
+    def __setstate__(self, state: Any) -> None:
+        self.state = state
+
+
 class ArraysOnly(pickle.Unpickler):
     """A pickle can name any function to call, and CIFAR-10's need only NumPy's."""
 
     def find_class(self, module: str, name: str) -> Any:
-        arrays = module.partition(".")[0] == "numpy" and name in ("_reconstruct", "_frombuffer", "ndarray", "dtype")
-        if not (arrays or (module, name) == ("_codecs", "encode")):
+        if module.partition(".")[0] == "numpy" and name in ("_reconstruct", "_frombuffer", "ndarray", "dtype"):
+            return Parts
+        if (module, name) != ("_codecs", "encode"):
             raise ProbeError(f"it asks for {module}.{name}, which CIFAR-10 does not")
         return super().find_class(module, name)
+
+
+def assembled(np: Any, value: Any) -> Any:
+    if not isinstance(value, Parts):
+        return value
+    if value.state:
+        __, shape, kind, by_column, content = value.state
+        order = "F" if by_column else "C"
+    else:  # Protocol 5.
+        content, kind, shape, order = value.arguments
+    return np.frombuffer(content, kind.arguments[0]).reshape(shape, order=order)
 
 
 def batch_files(path: str) -> "list[tuple[str, bytes]]":
@@ -51,7 +74,8 @@ def read_cifar(np: Any, path: str) -> "tuple[Any, Any]":
                 records = np.frombuffer(content, "uint8").reshape(-1, 1 + IMAGE_BYTES)
                 batch = {b"data": records[:, 1:], b"labels": records[:, 0]}
             else:
-                batch = ArraysOnly(io.BytesIO(content), encoding="bytes").load()
+                pickled = ArraysOnly(io.BytesIO(content), encoding="bytes").load()
+                batch = {key: assembled(np, pickled[key]) for key in (b"data", b"labels")}
             pixels.append(batch[b"data"].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1))
             labels.append(np.array(batch[b"labels"], "int32"))
         if not pixels:
