@@ -62,7 +62,7 @@ def test_a_pending_reboot_lets_the_rollout_go_on_and_a_failed_batch_stops_it(fle
 def test_a_reboot_by_hand_is_resumed_and_a_bare_server_reaches_tensorflow_in_one_run(fleet, site, hooks):
     fleet[0].reboot()
     wishes = {"tensorflow_environments": [{"name": "tensorflow", "version": "2.21.0"}], "cuda_toolkit_version": "auto"}
-    report = site({}, {}, wishes, gpu_host_batch=3, **hooks).succeeded().report
+    report = site({}, {}, wishes, options=["-e", "gpu_host_batch=3"], **hooks).succeeded().report
     assert report.count("NVIDIA 580.95.05 (open module)") == 3
     assert "12.9 (default), cuDNN 9.14.0, NCCL 2.27.7: compiled a kernel for sm_75" in report
     assert [host.boots for host in fleet] == [2, 1, 1]
