@@ -126,6 +126,20 @@ def test_a_running_job_keeps_its_generation_until_it_ends(host):
     assert host.out(f"find {ENVS} /opt/gpulab/generations -maxdepth 1 -name job") == ""
 
 
+def test_a_rollback_does_not_pass_a_staged_generation(host):
+    def roll_back():
+        return ansible.playbook("rollback", host, "--become", tensorflow_rollback_name="back")
+
+    for version, state in (("1.15.0", "present"), ("1.16.0", "present"), ("1.17.0", "staged")):
+        apply(host, name="back", python="3.12", pip=f"six=={version}", state=state).succeeded()
+    roll_back().failed_with("Generation 3 of 'back' is staged", "tensorflow_rollback_generation: 1")
+    assert six_version(host, "back") == "1.16.0"
+    apply(host, name="back", **BASE, prune=True).succeeded()
+    assert generations(host, "back") == ["1", "2"]
+    roll_back().succeeded()
+    assert six_version(host, "back") == "1.15.0"
+
+
 def test_what_was_added_by_hand_is_named_and_kept_and_damage_is_mended(host):
     apply(host, name="hand", **BASE).succeeded()
     host.run(

@@ -128,13 +128,6 @@ def test_a_generation_that_no_longer_works_is_not_returned_to(lab):
     assert lab.labkit("old") == "2.0"
 
 
-def test_a_host_that_never_took_the_last_change_is_not_rolled_back_past_it(lab):
-    failing = {"KERAS_BACKEND": "none-such"}
-    lab.run("site", "--limit=old", tensorflow_variables=failing).failed_with("staged, not in use")
-    lab.run("rollback", "--limit=old").failed_with("was built but never used", "tensorflow_rollback_generation: 1")
-    assert lab.labkit("old") == "2.0"
-
-
 def test_a_change_by_hand_is_drift(lab):
     lab.hosts["old"].run(f"{ENV}/bin/python -m pip install -q --no-index labkit==1.0 --trusted-host {lab.links[7:-1]}")
     assert "labkit 1.0 came in by hand" in lab.run("verify", "--limit=old").succeeded().report
@@ -153,6 +146,13 @@ def test_a_file_that_was_swapped_is_refused(lab):
     lab.lock.write_text(text)
     assert lab.labkit("new") == "1.0"
     lab.run("site", "--limit=new").succeeded()
+    assert lab.labkit("new") == "2.0"
+
+
+def test_a_host_that_never_took_the_last_change_is_not_rolled_back_past_it(lab):
+    failing = {"KERAS_BACKEND": "none-such"}
+    lab.run("site", "--limit=new", tensorflow_variables=failing).failed_with("staged, not in use")
+    lab.run("rollback", "--limit=new").failed_with("is staged but not in use", "tensorflow_rollback_generation: 1")
     assert lab.labkit("new") == "2.0"
 
 

@@ -132,13 +132,14 @@ class Environment:
             return work.complete() if self._layout.shared else work.advance(), True
 
     def _claim(self, target: Generation, recipe: Recipe) -> None:
+        """A rollback reads the claim, and so does another host that prunes a shared root."""
         past = history.read(self._layout, self._name)
-        unclaimed = self._layout.shared and not target.is_current and past.staged != target.number
+        unclaimed = not target.is_current and past.staged != target.number
         if (unclaimed or target.labels != recipe.labels) and not self._check_mode:
             with self._layout.changing(), self._layout.in_store():
                 if unclaimed:
                     history.note_staged(self._layout, self._name, target.number)
-                else:
+                if target.labels != recipe.labels:
                     target.relabel(recipe.labels)
 
     def _delete(self) -> None:
@@ -195,7 +196,9 @@ class Environment:
                 stack.enter_context(self._layout.changing())
                 stack.enter_context(self._layout.in_store())
             pasts = history.of_every_host(self._layout, self._name)
-            kept = {number for past in pasts for number in (*past.used[: self._upkeep.keep], past.staged)}
+            kept = {number for past in pasts for number in past.used[: self._upkeep.keep]}
+            if self._layout.shared:
+                kept |= {past.staged for past in pasts if past.staged}
             old = [each for each in generation.finished(self._layout, self._name) if each.number not in kept]
             going = [each for each in old if not (each.is_current or each.added_by_hand() or each.users())]
             if not self._check_mode:

@@ -64,7 +64,7 @@ def _previous(current: Generation) -> Generation:
         )
     if past.staged in others:
         raise StackError(
-            f"Generation {past.staged} of '{current.name}' was built but never used, so this host may not have taken "
+            f"Generation {past.staged} of '{current.name}' is staged but not in use, so this host may not have taken "
             f"the change that you are undoing. It stays at {current.number}. To go back all the same, set "
             f"tensorflow_rollback_generation: {previous.number}."
         )
