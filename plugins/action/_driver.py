@@ -56,11 +56,12 @@ class ActionModule(SystemAction, Link):
         found = {**_SKIPPED, "drained": False} if idle else run.look(check_mode=self._task.check_mode)
         needed, acts = found["status"] == "needed", not self._task.check_mode
         disrupts = needed and acts and found["disruptive"]
+        verifies = alone or found["drained"]  # No host returns to service on an old proof.
         internal = {
             "changes": needed and acts,
-            "applies": acts and (needed or (alone and found["status"] == "ready")),
-            "settled": not (needed or alone or found["problem"] or found["notes"]),  # Nothing to do, or to tell.
-            "verifies": alone,
+            "applies": acts and (needed or (verifies and found["status"] == "ready")),
+            "settled": not (needed or verifies or found["problem"] or found["notes"]),  # Nothing to do, or to tell.
+            "verifies": verifies,
             "before": _named(before) if disrupts else "",
             "drains": disrupts and bool(before or after),
             "after": _named(after),

@@ -92,6 +92,12 @@ def test_someone_elses_driver_is_left_alone_and_the_plan_says_why(facts, code):
     assert code in warning_codes(planned)
 
 
+def test_a_kept_driver_stays_in_the_plan_when_no_environment_needs_it():
+    options = {**SITE, "nvidia_driver_branch": "keep", "environments": []}
+    assert plan("T4", host=LOADED, options=options)["internal"]["nvidia_driver"]["hands_off"]
+    assert plan("T4", options=options)["internal"]["nvidia_driver"] is None
+
+
 def test_a_container_builds_for_a_named_kernel():
     host = {"container": "docker"}
     assert driver("T4", host=host) is None

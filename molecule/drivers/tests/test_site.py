@@ -73,7 +73,7 @@ def test_a_reboot_by_hand_is_resumed_and_a_bare_server_reaches_tensorflow_in_one
 
 def test_a_host_that_a_failed_change_left_drained_is_resumed_when_its_driver_is_kept(fleet, site, hooks):
     site({}, {"nvidia_driver_branch": 590}, **hooks).failed_with("is back in place and running")
-    site({}, {"nvidia_driver_branch": "keep"}, **hooks).succeeded()
+    site({}, {"nvidia_driver_branch": "keep"}, **hooks).succeeded().says(f"[{fleet[1].name}] driver 580.95.05: ")
     assert fleet[1].out("cat /var/log/hooks").splitlines() == ["before 580.95.05", "after 580.95.05"]
 
 

@@ -14,9 +14,11 @@ def write(asked: Wishes, run: Run, barrier: Barrier | None, solution: Solution) 
     """None where the role has nothing to do."""
     machine, driver, platform = solution.machine, solution.driver, solution.machine.platform
     removes = run.driver == "absent" and platform is not None
-    if not (removes or (run.driver == "present" and driver and driver.branch)):
+    keeps = asked.nvidia_driver_branch == "keep"
+    # A kept driver counts even if no environment needs it: an earlier change may have left the host drained.
+    if not (removes or (run.driver == "present" and ((driver and driver.branch) or (keeps and machine.driver)))):
         return None
-    hands_off = not removes and (barrier is not None or asked.nvidia_driver_branch == "keep")
+    hands_off = not removes and (barrier is not None or keeps)
     branch = (driver and driver.branch) or ""
     sources = [
         packaging.source(machine, platform, row, branch, flavor)
