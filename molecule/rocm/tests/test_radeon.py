@@ -126,6 +126,12 @@ def test_an_upgrade_goes_beside_the_old_release_and_waits_for_jobs_only_with_a_n
     ]
 
 
+def test_a_dkms_driver_that_is_kept_is_proved_and_left_as_it_is(host, rocm):
+    before = host.snapshot()
+    run = rocm(host, version="7.2", dkms=False, users="alice").succeeded().says("the KFD topology lists")
+    assert (run.changed, host.snapshot()) == (0, before)
+
+
 def test_sdk_and_opencl_come_on_request_and_everyone_gets_access_across_a_reboot(host, rocm):
     rocm(host, version="7.2", sdk=True, opencl=True, access="everyone").succeeded()
     assert (
