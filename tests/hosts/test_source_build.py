@@ -1,8 +1,6 @@
 """A real Bazel and Clang on stand-in sources, for a host without AVX and one with it. The tests run in order."""
 
 import json
-import os
-import signal
 import subprocess
 import sys
 import time
@@ -78,7 +76,7 @@ def test_it_outlives_the_run_that_started_it(fleet):
     fleet.builder.run(DROP_CONNECTIONS)
     while "this run keeps asking" not in (line := run.stdout.readline()):
         assert line
-    os.kill(run.pid, signal.SIGINT)
+    run.terminate()  # After SIGINT, Ansible hangs if the worker that it kills was printing.
     ansible.finish(run)
     fleet.builder.run(DROP_CONNECTIONS)
     assert fleet.builder.run(f"flock --nonblock {BUILDS}/2.19*/lock true", check=False).returncode == 1
