@@ -19,6 +19,7 @@ STEPS = {
     "installing": "pgrep -f 'uv pip instal[l]'",
     "finishing": "pgrep -f 'uv pip chec[k]|py_compil[e]|sync --fil[e]'",
 }
+TOOLS = f"$(ls -l /proc/[0-9]*/exe 2>/dev/null | grep {ROOT}/ | grep -o '/proc/[0-9]*' | cut -d/ -f3)"
 PGREP = """#!/usr/bin/python3
 import contextlib, glob, re, sys
 def command(file):
@@ -95,8 +96,7 @@ def test_a_run_that_is_killed(host, step):
     change = Change(host)
     process = change.start()
     # As a power cut would, it takes the tools along.
-    tools = f"$(ls -l /proc/[0-9]*/exe 2>/dev/null | grep {ROOT}/ | grep -o '/proc/[0-9]*' | cut -d/ -f3)"
-    host.run(f"timeout 300 {STEPS[step]} && kill -9 $(sed -E 's/.*process ([0-9]+).*/\\1/' {ROOT}/.lock) {tools}; true")
+    host.run(f"timeout 300 {STEPS[step]} && kill -9 $(sed -E 's/.*process ([0-9]+).*/\\1/' {ROOT}/.lock) {TOOLS}; true")
     change.fails_harmlessly(process)
     change.succeeds()
 
@@ -104,12 +104,13 @@ def test_a_run_that_is_killed(host, step):
 def test_a_disk_that_fills_up_meanwhile(host):
     change = Change(host)
     process = change.start(pip=[*change.options["pip"], "scipy==1.14.1"])
-    host.run(
-        f"timeout 300 {STEPS['installing']}; fallocate -l $(df -B1 --output=avail {ROOT} | tail -1) {ROOT}/x; "
-        f"cat /dev/zero > {ROOT}/filler; true"
-    )
-    change.fails_harmlessly(process, "space")
-    host.run(f"rm -f {ROOT}/x {ROOT}/filler")
+    fill = f"fallocate -l $(df -B1 --output=avail {ROOT} | tail -1) {ROOT}/x; cat /dev/zero > {ROOT}/filler"
+    # The tools wait, or they may finish before the disk is full.
+    host.run(f"timeout 300 {STEPS['installing']}; ids={TOOLS}; kill -STOP $ids; {fill}; kill -CONT $ids; true")
+    try:
+        change.fails_harmlessly(process, "space")
+    finally:
+        host.run(f"rm -f {ROOT}/x {ROOT}/filler")
     change.succeeds(pip=[*change.options["pip"], "scipy==1.14.1"])
     host.python(PYTHON, "import scipy.linalg")
 
