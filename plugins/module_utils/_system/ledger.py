@@ -68,7 +68,7 @@ class Ledger:
     def save(self) -> None:
         if self.is_empty:
             (FOLDER / f"{self.role}.json").unlink(missing_ok=True)
-        else:
+        elif self != Ledger.of(self.role):
             _store.save(FOLDER / f"{self.role}.json", dataclasses.asdict(self))
 
     def note(self, **notes: object) -> None:
