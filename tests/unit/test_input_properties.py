@@ -147,7 +147,7 @@ def test_a_requirements_file_has_the_lines_that_pip_finds_in_it(draw, tmp_path):
 
 def test_a_damaged_requirements_file_is_read_or_refused(draw, tmp_path):
     (tmp_path / "pins.txt").write_text("six<2\n")
-    good = "\n".join([*REQUIREMENTS, "-c pins.txt", "a==1 \\\n --hash=sha256:00", "-r pins.txt"])
+    good = "\n".join([*REQUIREMENTS, "-c pins.txt", f"a==1 \\\n --hash=sha256:{'0' * 64}", "-r pins.txt"])
     read = in_file(tmp_path / "r.txt", lambda path: requirements.from_file(str(path), requirements.read_local))
     inputs = [each for _ in range(200) for each in (damaged(draw, good), damaged_bytes(draw, good.encode()))]
     assert 20 < len(taken(read, inputs)) < len(inputs)

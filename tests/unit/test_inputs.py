@@ -24,7 +24,7 @@ def parse(**options):
 @pytest.mark.parametrize("saved", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")])
 def test_an_environment_file_as_people_save_it(tmp_path, saved):
     (tmp_path / "environment.yml").write_bytes(saved(ENVIRONMENT_YML))
-    (tmp_path / "more.txt").write_bytes(saved("# tools\nsix==1.16.0 \\\n  --hash=sha256:abc\n\n-c pins.txt\n"))
+    (tmp_path / "more.txt").write_bytes(saved(f"# tools\nsix==1.16.0 \\\n  --hash=sha256:{'a' * 64}\n\n-c pins.txt\n"))
     (tmp_path / "pins.txt").write_bytes(saved("pygments<3  # why\n"))
     request = parse(file=str(tmp_path / "environment.yml"), packages="scipy")
     assert request.name == "2024"
@@ -34,6 +34,7 @@ def test_an_environment_file_as_people_save_it(tmp_path, saved):
         "pip": ["rich>=13", "six==1.16.0"],
         "constraints": ["pygments<3"],
         "variables": {"RATE": "0.10"},
+        "hashes": {"six": ["a" * 64]},
     }
     assert "takes conda-forge in its place" in request.warnings[0]
 

@@ -20,6 +20,8 @@ class Recipe:
     pip: list[str] = field(default_factory=list)
     constraints: list[str] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)
+    # From the user's `--hash` options: for a project's name, the SHA-256 digests of the files that may be installed.
+    hashes: dict[str, list[str]] = field(default_factory=dict)
     # Distributions that are resolved but not installed, because another one has their files.
     omit: list[str] = field(default_factory=list)
     # File name patterns of the libraries to load before TensorFlow, dependencies first.
@@ -63,6 +65,7 @@ class Recipe:
         lines += [f"conda: {package}" for package in sorted(self.packages)]
         lines += [f"pip: {requirement}" for requirement in sorted(self.pip)]
         lines += [f"constraint: {constraint}" for constraint in sorted(self.constraints)]
+        lines += [f"hash: {name} sha256:{each}" for name in sorted(self.hashes) for each in self.hashes[name]]
         lines += [f"variable: {name}={value}" for name, value in sorted(self.variables.items())]
         lines += [f"hidden GPU: {card}" for card in self.hidden_gpus]
         lines += [f"ROCm: {self.rocm['version']} {self.rocm['folder']}".strip()] if self.rocm else []

@@ -40,7 +40,7 @@ OPTIONS = (
 )
 _INTERNAL = (
     *("omit", "preload", "hidden_gpus", "as_of", "timeless", "preferences", "wheels_first", "labels"),
-    *("rocm", "wheel_sources", "locked", "image"),
+    *("rocm", "wheel_sources", "locked", "image", "hashes"),
 )
 _CONTENT = ("python", "packages", "pip", "constraints", "channels", "file", "variables")
 # Anaconda's own channels need their terms accepted, which we never do for anyone.
@@ -139,7 +139,7 @@ def recipe(
         pip=pip,
         constraints=[*file.pip.constraints, *requirements.from_list(options.get("constraints"), "constraints")],
         variables=variables({**file.variables, **values.mapping(options.get("variables"), "variables")}),
-        **internal,
+        **{**internal, "hashes": {**file.pip.hashes, **internal.get("hashes", {})}},
     )
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ...module_utils._envs.recipe import project_name
 from ...module_utils._errors import StackError
 from ...module_utils._text import redact
 from . import limits, values
@@ -28,13 +29,16 @@ _FREEZE_ARTEFACT = re.compile(r"pkg[-_]resources==0\.0\.0")
 # In a conda environment it gives the folder where the package was built, on a machine long gone.
 _CONDA_BUILD_FOLDER = re.compile(r"file:///.*_\d{13}/work(/.*)?")
 _LINUX = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix", "platform_machine": "x86_64"}
-_HASHES = re.compile(r"\s--hash[=\s]\S+")
+_HASH_OPTION = re.compile(r"\s--hash(?:=|\s+)(\S+)")
+_SHA256 = re.compile(r"sha256:([0-9a-f]{64})")
+_SOURCE_ARCHIVE = re.compile(r"/([A-Za-z][\w.-]*?)-\d[^-/]*\.(tar\.\w+|tgz|zip)([?#]|$)")
 
 
 @dataclass
 class Requirements:
     wanted: list[str] = field(default_factory=list)
     constraints: list[str] = field(default_factory=list)
+    hashes: dict[str, list[str]] = field(default_factory=dict)  # The SHA-256 digests allowed for each project.
 
 
 def decode(content: bytes, path: str) -> str:
@@ -101,10 +105,16 @@ def from_file(path: str, read: Reader) -> Requirements:
 def from_lines(lines: Iterable[str], path: str, read: Reader) -> Requirements:
     """`path` is the file that they stand in."""
     found, opened = Requirements(), []
+    hashed: list[tuple[str, set[str]]] = []
 
     def take(lines: Iterable[str], chain: list[str], into: list[str]) -> None:
         for raw in lines:
-            line = _HASHES.sub("", re.sub(r"(^|\s)#.*", "", raw)).strip()
+            uncommented = re.sub(r"(^|\s)#.*", "", raw)
+            line, options = _HASH_OPTION.sub("", f" {uncommented}").strip(), _HASH_OPTION.findall(f" {uncommented}")
+            if options and not line:
+                raise StackError(
+                    f"{chain[-1]} has a --hash that belongs to no requirement. End the line above it with a backslash."
+                )
             include = _INCLUDE.fullmatch(line)
             if include:
                 other = os.path.normpath(os.path.join(os.path.dirname(chain[-1]), include.group(2).strip("'\"")))
@@ -115,11 +125,52 @@ def from_lines(lines: Iterable[str], path: str, read: Reader) -> Requirements:
                 take(_joined(read(other)), [*chain, other], found.constraints if "-c" in include.group(1) else into)
             elif line and not _FREEZE_ARTEFACT.fullmatch(line):
                 # An editable checkout would belong to root, so the same commit is installed the ordinary way.
-                into.append(one(re.sub(r"^(-e|--editable)[=\s]+(?=\w+\+)", "", line), chain[-1]))
+                requirement = one(re.sub(r"^(-e|--editable)[=\s]+(?=\w+\+)", "", line), chain[-1])
+                if options:
+                    requirement = _named(requirement, chain[-1])
+                    hashed.append((requirement, _digests(options, requirement, chain[-1])))
+                into.append(requirement)
                 limits.require(len(into), limits.ENTRIES, path, "requirements")
 
     take(lines, [path], found.wanted)
+    found.hashes = _by_project(hashed, path)
     return found
+
+
+def _named(requirement: str, where: str) -> str:
+    """Hashes are kept by project, so a bare URL or path gets the name of its file. The installer checks that name."""
+    if not _LOCATION.fullmatch(requirement):
+        return requirement
+    file = WHEEL_FILE.search(requirement) or _SOURCE_ARCHIVE.search(requirement)
+    if not file:
+        raise StackError(f"{where}: '{requirement}' has a --hash but no project's name. Write it as 'NAME @ URL'.")
+    return one(f"{file.group(1)} @ {Path(requirement).as_uri() if requirement[0] == '/' else requirement}", where)
+
+
+def _digests(options: list[str], requirement: str, where: str) -> set[str]:
+    """pip also knows SHA-384 and SHA-512, but indexes and locks give only SHA-256."""
+    given = (each.strip("'\"").lower() for each in options)
+    found = [_SHA256.fullmatch(each) for each in given if not each.startswith(("sha384:", "sha512:"))]
+    if not (found and all(found)):
+        raise StackError(
+            f"{where}: a --hash of '{requirement}' cannot be checked. Write each as --hash=sha256: and 64 "
+            "hexadecimal digits, as `pip hash FILE` prints it."
+        )
+    return {each.group(1) for each in found if each}
+
+
+def _by_project(hashed: list[tuple[str, set[str]]], path: str) -> dict[str, list[str]]:
+    """As in pip, a file must satisfy every line for its project. Lines with different markers are alternatives."""
+    common: dict[tuple[str, str], set[str]] = {}
+    for requirement, digests in hashed:
+        key = (project_name(requirement), str(Requirement(requirement).marker))
+        common[key] = common.get(key, digests) & digests
+        if not common[key]:
+            raise StackError(f"{path} gives {key[0]} two lists of hashes that share none. Remove one of them.")
+    allowed: dict[str, list[str]] = {}
+    for (name, __), digests in sorted(common.items()):
+        allowed[name] = sorted({*allowed.get(name, []), *digests})
+    return allowed
 
 
 def _joined(text: str) -> list[str]:

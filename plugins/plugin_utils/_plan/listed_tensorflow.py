@@ -22,6 +22,10 @@ class Listed:
     python: str
 
 
+def is_tensorflow(requirement: str) -> bool:
+    return bool(_TENSORFLOW.fullmatch(project_name(requirement)))
+
+
 def is_planned(requirement: str) -> bool:
     """Whether the line is for the plan, and not for pip."""
     wheel = requirements.WHEEL_FILE.search(requirement)

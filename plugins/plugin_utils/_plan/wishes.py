@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from ...module_utils._envs.layout import check_name
+from ...module_utils._envs.recipe import project_name
 from ...module_utils._errors import StackError
 from ...module_utils._store import Json
 from .._catalog.catalog import Catalog
@@ -50,6 +51,8 @@ class Wish:
     as_of: str = ""
     packages: list[str] = field(default_factory=list)
     constraints: list[str] = field(default_factory=list)
+    hashes: dict[str, list[str]] = field(default_factory=dict)  # The SHA-256 digests allowed for each project.
+    hashed_tensorflow: list[str] = field(default_factory=list)  # The names under which TensorFlow has a --hash.
     variables: dict[str, str] = field(default_factory=dict)
     jupyter_kernel: bool = False
     state: str = "present"
@@ -59,6 +62,25 @@ class Wish:
         spoken = {"version": versions.spoken(self.version), "python": versions.spoken(self.python)}
         rare = {key: getattr(self, key) for key in _RARE if getattr(self, key) not in ("auto", "native", "")}
         return {**spoken, "accelerator": self.accelerator, **rare}
+
+    def hash_warnings(self, installed: list[str]) -> Iterator[tuple[str, str]]:
+        """The plan's warnings for hashes that go unchecked, because it has another TensorFlow `installed`."""
+        planned = {project_name(each): each for each in installed if listed_tensorflow.is_tensorflow(each)}
+        if self.runtime == "container":
+            instead = "the TensorFlow of the container's image"
+        elif self.wheel:
+            instead = "your own wheel"
+        else:
+            instead = next(iter(planned.values()), "another build")
+        for name in self.hashed_tensorflow:
+            if name not in self.hashes or name not in planned:
+                yield (
+                    "hash-not-checked",
+                    (
+                        f"{self.name}: the requirements give hashes for {name}, but the plan installs {instead} "
+                        "in its place, which they do not cover. All other hashes are checked."
+                    ),
+                )
 
 
 @dataclass(frozen=True)
@@ -190,6 +212,9 @@ def _environment(entry: object, defaults: Json, catalog: Catalog, open_file: Fil
     wheel = wheel_file.wish(options.get("wheel"), f"The wheel {of}", lambda name: open_file(name)[0])
     if runtime == "container" and ("as_of" in options or wheel.get("wheel")):
         raise StackError(f"'{name}' is a container, whose image has its own packages. Drop its as_of and wheel.")
+    hashed_tensorflow = [each for each in listed.hashes if listed_tensorflow.is_tensorflow(each)]
+    # These settings ask for another TensorFlow than the file that the hashes describe.
+    replaced = hashed_tensorflow if overrules or wheel.get("wheel") or runtime == "container" else []
     return Wish(
         name=name,
         runtime=runtime,
@@ -202,6 +227,8 @@ def _environment(entry: object, defaults: Json, catalog: Catalog, open_file: Fil
         as_of=values.date(options["as_of"], f"as_of {of}") if "as_of" in options else "",
         packages=[each for each in packages if not listed_tensorflow.is_planned(each)],
         constraints=[each for each in listed.constraints if not listed_tensorflow.is_planned(each)],
+        hashes={project: digests for project, digests in listed.hashes.items() if project not in replaced},
+        hashed_tensorflow=hashed_tensorflow,
         variables=conda_request.variables(values.mapping(options.get("variables"), f"The variables {of}")),
         jupyter_kernel=values.boolean(options.get("jupyter_kernel"), f"jupyter_kernel {of}"),
     )
