@@ -9,7 +9,7 @@ short_description: Choose the driver, TensorFlow, Python and CUDA that work on a
 version_added: 1.0.0
 author: gpulab.stack contributors (!UNKNOWN)
 description:
-  - Runs on the controller and touches no host.
+  - Runs on the controller and touches no host. It answers as the playbook C(site) would with root.
   - Returns a plan with its reasons, or fails with the conflict and the nearest requests that do work.
 extends_documentation_fragment:
   - gpulab.stack._common
@@ -109,7 +109,8 @@ options:
   nvidia_driver_branch:
     description:
       - V(keep), a branch such as V("580"), a whole release such as V("580.82.07"), or V(auto).
-      - V(auto) keeps a loaded driver that is good enough.
+      - V(auto) keeps a driver that someone else installed, unless it cannot run what is asked for. It replaces one
+        that this collection installed if that gives a better TensorFlow.
     type: str
     default: auto
   nvidia_driver_flavor:

@@ -37,7 +37,7 @@ def test_the_image_fits_the_cards(gpus, host, version, image):
 
 
 def test_the_image_fits_a_driver_that_stays_and_otherwise_the_driver_moves():
-    old = {"host": {"nvidia_driver": "470.82.01"}, "runtime": "container"}
+    old = {"host": {"nvidia_driver": "470.82.01", "installed_by_us": ["nvidia"]}, "runtime": "container"}
     assert environment("A100", options={"nvidia_driver_branch": "keep"}, **old)["cuda"] == "11.8"
     assert plan("A100", **old)["nvidia_driver"]["action"] == "install"
 

@@ -282,7 +282,9 @@ SETTINGS = {
         {"root": "/srv/a", "rung": "listing", "runners": ["runner@1", "b.socket"]},
     ),
     "catalog": (
-        lambda given: planner.plan({"host": {"os": "a 1", "gpus": ["10de:ffff"]}, "catalog": given}),
+        lambda given: planner.plan(
+            {"host": {"os": "a 1", "gpus": ["10de:ffff"], "nvidia_driver": "580.95.05"}, "catalog": given}
+        ),
         {
             "tensorflow": [{"version": "3.0.0", "like": "2.22.0", "python": ["3.13"], "glibc": "2.28"}],
             "gpus": [{"pci_id": "10de:ffff", "name": "X 1", "capability": "8.6"}],

@@ -29,9 +29,9 @@ def test_site_keeps_a_driver_that_serves_the_newest_tensorflow(system, version):
     assert plan("A100", **asked(system, version, "site"))["nvidia_driver"]["action"] == "keep"
 
 
-def test_site_replaces_515_unless_the_branch_is_named():
-    assert plan("A100", **asked("ubuntu 22.04", "515.105.01", "site"))["nvidia_driver"]["action"] == "install"
-    held = plan("A100", **asked("ubuntu 22.04", "515.105.01", "site", nvidia_driver_branch="515"))
+@pytest.mark.parametrize("branch", ["auto", "515"])
+def test_site_keeps_515_and_says_what_it_costs(branch):
+    held = plan("A100", **asked("ubuntu 22.04", "515.105.01", "site", nvidia_driver_branch=branch))
     assert (held["nvidia_driver"]["action"], warning_codes(held)) == ("keep", ["newer-driver"])
 
 

@@ -36,7 +36,7 @@ def test_two_pins_that_clash_get_a_fix_for_each():
 
 
 def test_an_old_glibc_gets_an_older_set():
-    chosen = environment("T4", host={"os": "centos 7"})
+    chosen = environment("T4", host={"os": "centos 7", "nvidia_driver": "550.54.15"})
     assert (chosen["tensorflow"], chosen["cudnn"]) == ("2.20.0", "9.5")
     assert "needs glibc 2.27, and this host has 2.17" in refusal(version="2.21", host={"glibc": "2.17"}).message
 

@@ -109,8 +109,9 @@ def test_keep_takes_what_the_driver_can_run_and_names_the_gain():
 
 
 @pytest.mark.parametrize(("version", "action"), [("auto", "install"), ("2.10", "keep")])
-def test_auto_replaces_a_driver_only_where_it_holds_an_environment_back(version, action):
-    assert plan("RTX 3090", host={"nvidia_driver": "470.256.02"}, version=version)["nvidia_driver"]["action"] == action
+def test_auto_replaces_our_own_driver_only_where_it_holds_an_environment_back(version, action):
+    host = {"nvidia_driver": "470.256.02", "installed_by_us": ["nvidia"]}
+    assert plan("RTX 3090", host=host, version=version)["nvidia_driver"]["action"] == action
 
 
 def test_a_minimum_cuda_level_raises_the_driver():
@@ -203,4 +204,5 @@ def test_a_card_can_be_newer_than_its_generations_first_driver():
 
 def test_wsl_has_its_own_limits():
     assert refusal("GTX 980", host={"wsl": True, "nvidia_driver": "576.80"}).code == "wsl"
-    assert plan("RX 7900 XTX", host={"wsl": True})["rocm"]["version"] == "7.2"
+    assert refusal("RX 7900 XTX", host={"wsl": True}).code == "rocm-missing"
+    assert plan("RX 7900 XTX", host={"wsl": True, "rocm": {"version": "7.2.0"}})["rocm"]["version"] == "7.2.0"

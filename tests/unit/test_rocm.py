@@ -22,6 +22,7 @@ from tests.unit.planning import plan, refusal, warning_codes
 CATALOG = Catalog.load()
 NOBLE = {"os": "ubuntu 24.04", "kernel": "6.8.0"}
 CARD = {"name": "MI210", "address": "0000:05:00.0"}
+OURS = {"installed_by_us": ["amdgpu"]}
 DRIVEN = {"amdgpu_driver": {"compute_nodes": [CARD["address"]]}}
 
 
@@ -100,7 +101,7 @@ def test_every_installable_release_has_rccl_and_miopen_and_no_word_left_unfilled
         ({"name": "RX 9070", "address": CARD["address"]}, {**NOBLE, **DRIVEN}, "auto", "kernel"),
         ("RX 7900 XTX", NOBLE, "Yes", "31.70"),
         ("RX 9070", NOBLE, False, "kernel"),
-        ("RX 7900 XTX", {**NOBLE, "amdgpu_installed": "6.16.6-2255209.24.04"}, "auto", "31.70"),
+        ("RX 7900 XTX", {**NOBLE, **OURS, "amdgpu_installed": "6.16.6-2255209.24.04"}, "auto", "31.70"),
     ],
 )
 def test_dkms_only_where_the_kernel_is_not_enough_or_when_asked(gpu, facts, dkms, origin):
@@ -111,15 +112,15 @@ def test_dkms_only_where_the_kernel_is_not_enough_or_when_asked(gpu, facts, dkms
     ("gpu", "enough", "too_old"),
     [("MI300X", "6.16.6", "6.12.12"), ("RX 6800", "6.12.12", "5.18.13"), ("RX 7900 XTX", "6.19.4", "6.16.6")],
 )
-def test_someone_elses_dkms_driver_is_replaced_only_if_it_is_too_old_for_the_release(gpu, enough, too_old):
+def test_our_dkms_driver_is_replaced_only_if_it_is_too_old_for_the_release(gpu, enough, too_old):
     def action(module):
-        return parts(gpu, host={**NOBLE, "amdgpu_installed": f"{module}-1.24.04"})["rocm_driver"]["action"]
+        return parts(gpu, host={**NOBLE, **OURS, "amdgpu_installed": f"{module}-1.24.04"})["rocm_driver"]["action"]
 
     assert (action(enough), action(too_old)) == ("keep", "install")
 
 
 def test_without_dkms_an_installed_driver_stays_and_gets_a_release_that_runs_on_it():
-    facts = {**NOBLE, "amdgpu_installed": "6.12.12-1.24.04"}
+    facts = {**NOBLE, **OURS, "amdgpu_installed": "6.12.12-1.24.04"}
     planned = plan("MI300X", host=facts, options=options(dkms=False))
     assert (planned["internal"]["rocm_driver"]["hands_off"], planned["rocm"]["version"]) == (True, "7.2")
     reasons = " ".join(plan("MI300X", host=facts, options=options())["reasons"])

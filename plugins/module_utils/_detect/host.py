@@ -8,7 +8,7 @@ from .._envs import generation
 from .._envs.layout import Layout
 from .._store import Json
 from .._verify import record
-from . import amd, nvidia, nvidia_software, pci, system
+from . import amd, nvidia, nvidia_software, pci, provenance, system
 from .sysroot import Sysroot
 
 
@@ -27,7 +27,12 @@ def hardware(root: Sysroot) -> Json:
 
 def software(root: Sysroot) -> Json:
     docker = any(root.exists(f"{folder}/docker") for folder in ("/usr/local/bin", "/usr/bin", "/snap/bin"))
-    return {"privileged": os.geteuid() == 0, "docker": docker, **nvidia_software.describe(root)}
+    return {
+        "privileged": os.geteuid() == 0,
+        "docker": docker,
+        "installed_by_us": provenance.installed_by_us(root),
+        **nvidia_software.describe(root),
+    }
 
 
 def installation(layout: Layout) -> Json:

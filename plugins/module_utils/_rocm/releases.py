@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Iterator
 
+from .._detect.provenance import ROCM_LOADER_FILE
 from .._detect.sysroot import Sysroot
 from .._errors import StackError
 from .._packages.model import Order, Package, Repository, Transaction, UnavailableError, View
@@ -21,7 +22,7 @@ from .._text import is_within, listing
 from .._verify import rocm
 
 _HOME = Path("/opt/rocm")
-_PROFILE, _LOADER = "/etc/profile.d/gpulab-rocm.sh", "/etc/ld.so.conf.d/000-gpulab-rocm.conf"
+_PROFILE, _LOADER = "/etc/profile.d/gpulab-rocm.sh", ROCM_LOADER_FILE
 
 
 @dataclass
@@ -34,14 +35,17 @@ class Releases:
     steps: list[str] = field(default_factory=list)
 
     def install(self) -> None:
+        default_before = os.path.realpath(_HOME) if _HOME.is_symlink() else None
         # The Core SDK goes first: a classic release would make its parent folder a link.
         for release in sorted(self.recipe["releases"], key=lambda each: Path(each["folder"]).parent != _HOME):
             wanted = self._lacking(release)
             if wanted:
                 self._install(release, wanted)
             self._link_bare_names(release)
-        for default in self.recipe["releases"][:1]:
-            self._make_default(default["folder"])
+        if self.recipe["releases"] and self.recipe["sets_default"]:
+            self._make_default(self.recipe["releases"][0]["folder"])
+        elif default_before and os.path.realpath(_HOME) != default_before:  # AMD's packages point it at the newest.
+            _point_home_at(default_before)
         if self.steps and self.act:
             must("Indexing the libraries", "ldconfig")
 
@@ -204,9 +208,13 @@ class Releases:
         if self.act:
             self.supply.ledger.write(files)
         if self.act and astray:
-            attempt("update-alternatives", "--set", "rocm", folder)
-            if os.path.realpath(_HOME) != folder:
-                ledger.put(str(_HOME), File(folder, link=True))
+            _point_home_at(folder)
+
+
+def _point_home_at(folder: str) -> None:
+    attempt("update-alternatives", "--set", "rocm", folder)
+    if os.path.realpath(_HOME) != folder:
+        ledger.put(str(_HOME), File(folder, link=True))
 
 
 def _unversioned(installed: list[Package]) -> str:

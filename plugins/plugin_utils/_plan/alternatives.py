@@ -11,7 +11,7 @@ from .._catalog.catalog import Catalog
 from .._inputs import versions
 from . import build_offers, containers, search
 from .gpus import Gpu
-from .machine import Machine
+from .machine import Machine, Protected
 from .refusal import RefusalError
 from .search import Solution
 from .wishes import Wish, Wishes
@@ -58,15 +58,15 @@ def find(machine: Machine, wishes: Wishes, refusal: RefusalError, catalog: Catal
     return [{"summary": summary, **_options(each)} for summary, each in [*offers, *list(on_cpu.items())[:1]]]
 
 
-def with_a_newer_driver(machine: Machine, wishes: Wishes, solution: Solution, catalog: Catalog) -> Solution | None:
-    """What giving up `keep` or a fixed branch would gain, if anything."""
-    if solution.driver is None or wishes.nvidia_driver_branch == "auto":
+def unhindered(machine: Machine, wishes: Wishes, solution: Solution, catalog: Catalog) -> Solution | None:
+    """The solution if we were free to replace the drivers and ROCm. None where nothing holds this one back."""
+    protected, driver = machine.protected, solution.driver
+    nvidia = driver and (wishes.nvidia_driver_branch != "auto" or (protected.nvidia and driver.action == "keep"))
+    if not (nvidia or (solution.rocm and (protected.rocm or protected.amdgpu))):
         return None
-    free = dataclasses.replace(machine, brings_own_driver=False, free_mb=None, installed=[])
+    free = dataclasses.replace(machine, brings_own_driver=False, free_mb=None, installed=[], protected=Protected())
     __, outcome = _first_that_works(free, [dataclasses.replace(wishes, nvidia_driver_branch="auto")], catalog)
-    if isinstance(outcome, Solution) and outcome.driver and outcome.driver.action == "install":
-        return outcome if outcome.gains_over(solution) else None
-    return None
+    return outcome if isinstance(outcome, Solution) else None
 
 
 def _gives_up_gpu(asked: Wishes, relaxed: Wishes) -> bool:

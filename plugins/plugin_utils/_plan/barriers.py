@@ -23,9 +23,13 @@ class Barrier:
     foreign: bool = False  # The driver is someone else's to supply, so having none is no fault of this run.
 
     def explain(self, refusal: RefusalError) -> RefusalError:
-        if refusal.code not in _ABOUT_THE_DRIVER:
-            return refusal
-        return RefusalError(refusal.code, f"{refusal.message}\n{self.message}", refusal.environment)
+        """Alternatives that change the driver cannot work behind a barrier, so the first becomes advice."""
+        blocked = [each for each in refusal.alternatives if each["nvidia_driver_branch"] != "keep"]
+        lines = [refusal.message, *[self.message] * (refusal.code in _ABOUT_THE_DRIVER or bool(blocked))]
+        lines += [f"What would work then: {each['summary']}." for each in blocked[:1]]
+        explained = RefusalError(refusal.code, "\n".join(lines), refusal.environment)
+        explained.alternatives = [each for each in refusal.alternatives if each not in blocked]
+        return explained
 
 
 def find(machine: Machine, wishes: Wishes, run: Run, catalog: Catalog) -> Barrier | None:
@@ -68,7 +72,7 @@ def as_the_role_finds_it(machine: Machine, wishes: Wishes, run: Run, barrier: Ba
         return dataclasses.replace(machine, driver=None)
     if wishes.nvidia_driver_branch == "keep":
         return machine
-    works = machine.driver_fault.get("status") == "ok" and not wishes.nvidia_driver_kernel
+    works = machine.driver_fault.get("status", "ok") == "ok" and not wishes.nvidia_driver_kernel
     driver = machine.driver_on_disk or (machine.driver if works else None)
     return dataclasses.replace(machine, driver=driver, driver_fault={}, brings_own_driver=False)
 

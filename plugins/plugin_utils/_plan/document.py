@@ -22,10 +22,11 @@ FORMAT = 1
 
 
 def write(wishes: Wishes, solution: Solution, better: Solution | None) -> Json:
-    """`better` is what a newer driver would allow."""
+    """`better` is what a newer driver or ROCm would allow."""
     machine, driver = solution.machine, solution.driver
     rocm = Release.of(solution.rocm, wishes.rocm_driver_version, machine, solution.catalog) if solution.rocm else None
-    warnings = [*_card_warnings(solution), *_driver_warnings(solution, better)]
+    warnings = [*_card_warnings(solution), *_driver_warnings(solution)]
+    warnings += _forgone(wishes, solution, better) if better else []
     warnings += [each for choice in solution.choices for each in _warnings(choice.candidate)]
     warnings += containers.warnings(solution)
     planned = [recipes.environment(choice, rocm if choice.candidate.rocm else None) for choice in solution.choices]
@@ -103,10 +104,16 @@ def _host_reasons(solution: Solution) -> Iterator[str]:
     elif driver and driver.branch:
         yield f"The installed NVIDIA {driver} is kept: {serves}"
     if solution.rocm:
-        yield (
-            f"ROCm {versions.series(solution.rocm.version)} has the best TensorFlow for these cards on "
-            f"{machine.os_name}."
-        )
+        series = versions.series(solution.rocm.version)
+        if machine.protected.rocm and machine.has(solution.rocm):
+            yield f"The installed ROCm {series} is kept: it serves the cards and every environment."
+        else:
+            limit = " with the installed amdgpu" * _keeps_amdgpu(solution)
+            yield f"ROCm {series} has the best TensorFlow for these cards on {machine.os_name}{limit}."
+
+
+def _keeps_amdgpu(solution: Solution) -> bool:
+    return solution.machine.protected.amdgpu and not any(each.candidate.needed_amdgpu for each in solution.choices)
 
 
 def _reasons(choice: Choice) -> Iterator[str]:
@@ -156,14 +163,12 @@ def _card_warnings(solution: Solution) -> Iterator[tuple[str, str]]:
             yield "gpu-unused", f"{gpu} is not used: it needs an environment of its own, with accelerator {other}."
 
 
-def _driver_warnings(solution: Solution, better: Solution | None) -> Iterator[tuple[str, str]]:
+def _driver_warnings(solution: Solution) -> Iterator[tuple[str, str]]:
     machine, driver = solution.machine, solution.driver
     if driver is None:
         return
     if driver.branch is None:
         yield "driver-comes-later", "No NVIDIA driver is loaded. The environments need one before they can use a GPU."
-    if driver.action == "install" and machine.system is None:
-        yield "unknown-os", f"The catalog does not know {machine.os_name}, so {driver} may not be packaged for it."
     for gpu in drivers.unserved(machine, driver, solution.catalog) if driver.action == "install" else []:
         yield (
             "card-without-driver",
@@ -171,11 +176,24 @@ def _driver_warnings(solution: Solution, better: Solution | None) -> Iterator[tu
         )
     if machine.driver_fault.get("message"):
         yield "nvidia-smi", f"{machine.driver_fault['message']}. The driver may be unwell."
-    if better:
-        gains = listing(
-            f"TensorFlow {each.release.version} for '{each.wish.name}'" for each in better.gains_over(solution)
-        )
-        yield "newer-driver", f"NVIDIA {better.driver} would allow {gains}."
+
+
+def _forgone(wishes: Wishes, solution: Solution, better: Solution) -> Iterator[tuple[str, str]]:
+    """What the user gives up by keeping the installed driver or ROCm, and how to get it."""
+    protected = solution.machine.protected
+    stays = "stays, because someone else installed it. To replace it, ask for that TensorFlow version, or set"
+    gains = better.gains_over(solution, "nvidia")
+    if gains and better.driver and better.driver.action == "install":
+        how = f' The installed driver {stays} nvidia_driver_branch: "{better.driver.branch}".'
+        by_consent = protected.nvidia and wishes.nvidia_driver_branch == "auto"
+        yield "newer-driver", f"NVIDIA {better.driver} would allow {listing(gains)}.{how if by_consent else ''}"
+    gains = better.gains_over(solution, "amd")
+    if gains and better.rocm and better.rocm != solution.rocm and (protected.rocm or protected.amdgpu):
+        series = versions.series(better.rocm.version)
+        needs_amdgpu = any(each.candidate.needed_amdgpu for each in better.choices)
+        kept = "amdgpu" if protected.amdgpu and (needs_amdgpu or not protected.rocm) else "ROCm"
+        how = f'The installed {kept} {stays} rocm_driver_version: "{series}".'
+        yield "newer-rocm", f"ROCm {series} would allow {listing(gains)}. {how}"
 
 
 def _pin_warnings(candidate: Candidate, subject: str) -> Iterator[tuple[str, str]]:

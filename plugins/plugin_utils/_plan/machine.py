@@ -26,7 +26,7 @@ HOST_KEYS = (
         "rocm",
         "rocm_releases",
     ),
-    *("nvidia_installed", "nvidia_managed_by", "cuda_toolkits", "privileged", "docker"),
+    *("nvidia_installed", "nvidia_managed_by", "cuda_toolkits", "privileged", "docker", "installed_by_us"),
     *("disk", "root_problem", "environments", "verified_gpus"),
 )
 _MACHINE_NAMES = {"amd64": "x86_64", "x86-64": "x86_64", "x64": "x86_64", "arm64": "aarch64"}
@@ -36,6 +36,16 @@ _MACHINE_NAMES = {"amd64": "x86_64", "x86-64": "x86_64", "x64": "x86_64", "arm64
 class LoadedDriver:
     version: str
     flavor: str | None
+
+
+@dataclass(frozen=True)
+class Protected:
+    """The software that someone else installed, and that the user has not asked us to update."""
+
+    nvidia: bool = False
+    amdgpu: bool = False
+    rocm: bool = False
+    wheels_suffice: bool = True  # Whether a ROCm inside the environments would need no packages on the host.
 
 
 @dataclass(frozen=True)
@@ -73,6 +83,8 @@ class Machine:
     installed: list[Json]
     lost_gpus: list[Json]
     assumptions: list[str]
+    installed_by_us: list[str]
+    protected: Protected = Protected()
     docker: bool | None = None
     rocm_barrier: str = ""  # Why this run cannot install it.
     amdgpu_barrier: str = ""
@@ -147,6 +159,10 @@ def parse(host: object, declared_gpus: object, catalog: Catalog) -> Machine:
         root_problem=facts.get("root_problem"),
         installed=list(facts.get("environments", [])),
         lost_gpus=vanished(list(facts.get("verified_gpus", [])), [vars(gpu) for gpu in detected]),
+        installed_by_us=[
+            values.choice(each, "An entry of the host's installed_by_us", ("nvidia", "amdgpu", "rocm"))
+            for each in values.texts(facts.get("installed_by_us"), "The host's installed_by_us")
+        ],
         assumptions=[text for key, text in assumed.items() if key not in given and text],
     )
 

@@ -12,6 +12,7 @@ from . import (
     alternatives,
     barriers,
     build_orders,
+    consent,
     containers,
     document,
     driver_recipe,
@@ -62,16 +63,15 @@ def plan(
     host = dataclasses.replace(machine.parse(options["host"], options.get("gpus"), catalog), locked=locked)
     roles = run.parse(options)
     asked = wishes.parse(run.own_options(options, roles), catalog, open_file)
-    if roles is None:
-        host = dataclasses.replace(host, brings_own_driver=host.brings_own_driver and not asked.nvidia_driver_kernel)
-        return _written(asked, _solved(host, asked, None, catalog), host)
+    if roles is None:  # Someone is only asking. The answer is what `site` would do, with root.
+        host, roles = dataclasses.replace(host, privileged=True), run.of_site(toolkit=bool(asked.toolkit_versions))
+    host = consent.protect(rocm_run.as_the_role_finds_it(host, asked, roles, catalog), asked, roles)
     named = wishes.toolkits(options, catalog) if roles.toolkit == "absent" else {}
     return _for_roles(host, asked, roles, named, catalog)
 
 
 def _for_roles(host: Machine, asked: Wishes, roles: Run, going: Json, catalog: Catalog) -> Json:
     """`going` names the toolkits to remove."""
-    host = rocm_run.as_the_role_finds_it(host, asked, roles, catalog)
     if roles.rocm == "present" and not roles.tensorflow:
         asked = rocm_run.wishes_when_alone(host, asked, catalog)
         host = dataclasses.replace(host, root_problem=None, free_mb=None)
@@ -100,11 +100,10 @@ def _solved(host: Machine, asked: Wishes, barrier: Barrier | None, catalog: Cata
     try:
         return search.solve(host, asked, catalog)
     except RefusalError as refusal:
-        explained = barrier.explain(refusal) if barrier else refusal
-        explained.alternatives = alternatives.find(host, asked, refusal, catalog)
-        raise explained from None
+        refusal.alternatives = alternatives.find(host, asked, refusal, catalog)
+        raise (barrier.explain(refusal) if barrier else refusal) from None
 
 
 def _written(asked: Wishes, solution: Solution, host: Machine) -> Json:
-    written = document.write(asked, solution, alternatives.with_a_newer_driver(host, asked, solution, solution.catalog))
+    written = document.write(asked, solution, alternatives.unhindered(host, asked, solution, solution.catalog))
     return build_orders.added(written, solution, asked.build)

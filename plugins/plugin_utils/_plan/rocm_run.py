@@ -123,14 +123,23 @@ class _Installation:
         addresses = [card.address for card in self._cards if card.address and not run.rocm_kernel]
         epel = packaging.dkms_repository(machine, self.platform)
         kernel, why = self._kernel(release, addresses, epel)
+        # Installing the release on the host would clash with, or displace, the ROCm that is there.
         blocked = self.wishes.rocm_driver_version == "auto" and self._has_only_classic_releases
+        blocked = blocked or (machine.protected.rocm and not release.is_installed)
         inside = (run.tensorflow or blocked) and release.comes_as_wheels and not (run.rocm_sdk or run.rocm_opencl)
         wanted = not inside if run.rocm_libraries is None else run.rocm_libraries
         extras = [self._release(self._row(each), each) for each in run.rocm_extra_versions]
         releases = {each.version: self._libraries(each) for each in [release] * wanted + extras}
         spare = epel and {**epel, "name": "rocm-epel", "only": []}
+        # Whoever installed a protected ROCm also chose the default among its releases.
+        sets_default = not (machine.protected.rocm and (release.is_installed or not wanted))
         libraries = _library_part(
-            machine, self.platform, releases=[*releases.values()], addresses=addresses, spare=spare
+            machine,
+            self.platform,
+            releases=[*releases.values()],
+            addresses=addresses,
+            spare=spare,
+            sets_default=sets_default,
         )
         where = f"The system's ROCm is to be {listing(releases)}." if releases else "ROCm goes inside each environment."
         return {"rocm_driver": kernel, "rocm": libraries}, [why, where]

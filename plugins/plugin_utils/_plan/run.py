@@ -15,6 +15,8 @@ _KEYS = (
         "by",
         "driver_state",
         "driver_remove_conflicts",
+        "driver_update",
+        "rocm_update",
         "toolkit_state",
         "cudnn",
         "nccl",
@@ -36,6 +38,7 @@ class Run:
     driver: str | None
     toolkit: str | None
     removes_conflicts: bool = False
+    driver_update: bool = False
     libraries: dict[str, str] = field(default_factory=dict)  # Each wanted one's version; empty for `auto`.
     containers: str | None = None  # `auto`: only for environments that are containers.
     installs_docker: bool = False
@@ -43,6 +46,7 @@ class Run:
     rocm_dkms: bool | None = None  # None, as for the next: `auto`.
     rocm_libraries: bool | None = None
     rocm_kernel: str = ""
+    rocm_update: bool = False
     rocm_sdk: bool = False
     rocm_opencl: bool = False
     rocm_extra_versions: list[str] = field(default_factory=list)
@@ -63,10 +67,16 @@ def parse(options: Json) -> Run | None:
         driver=values.choice(given.get("driver_state"), "nvidia_driver_state", _STATES) if driver else None,
         toolkit=values.choice(given.get("toolkit_state"), "cuda_toolkit_state", _STATES) if toolkit else None,
         removes_conflicts=values.boolean(given.get("driver_remove_conflicts"), "nvidia_driver_remove_conflicts"),
+        driver_update=values.boolean(given.get("driver_update"), "nvidia_driver_update"),
         libraries={name: version for name, version in wishes.items() if version is not None},
         **(_containers(given, alone=by != "site") if by in ("site", "gpu_containers") else {}),
         **(_rocm(given) if by in ("site", "rocm_driver") else {}),
     )
+
+
+def of_site(*, toolkit: bool) -> Run:
+    """The roles of `site` with their default settings."""
+    return Run(True, "present", "present" if toolkit else None, containers="auto", rocm="present")
 
 
 def _containers(given: Json, *, alone: bool) -> Json:
@@ -93,6 +103,7 @@ def _rocm(given: Json) -> Json:
         "rocm": values.choice(given.get("rocm_state"), "rocm_driver_state", _STATES),
         **{f"rocm_{name}": switch(name) for name in ("dkms", "libraries")},
         **{f"rocm_{name}": bool(switch(name)) for name in ("sdk", "opencl")},
+        "rocm_update": values.boolean(given.get("rocm_update"), "rocm_driver_update"),
         "rocm_kernel": kernel(given.get("rocm_kernel", ""), "rocm_driver_kernel"),
         "rocm_extra_versions": [each for word in words if (each := number_or(word, what, ("auto",), "6.4")) != "auto"],
     }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -31,9 +32,17 @@ class Solution:
     choices: list[Choice]
     picks: list[images.Pick]  # For the environments that are containers.
 
-    def gains_over(self, other: Solution) -> list[Candidate]:
-        """What this has for the environments that it serves better."""
-        return [new.candidate for new, old in zip(self.choices, other.choices, strict=True) if new.merit > old.merit]
+    def gains_over(self, other: Solution, vendor: str) -> list[str]:
+        """A phrase for each environment on that vendor's cards that this solution serves better."""
+        choices = [new.candidate for new, old in zip(self.choices, other.choices, strict=True) if new.merit > old.merit]
+        picks = [new for new, old in zip(self.picks, other.picks, strict=True) if new.merit > old.merit]
+        gains = [(each.cards, each.release.version, each.wish.name) for each in choices]
+        gains += [(each.cards, each.image.tensorflow, each.wish.name) for each in picks]
+        return [
+            f"TensorFlow {version} for '{name}'"
+            for used, version, name in gains
+            if any(card.vendor == vendor for card in used)
+        ]
 
 
 def solve(machine: Machine, wishes: Wishes, catalog: Catalog) -> Solution:
@@ -59,7 +68,11 @@ class _Search:
         self._cards = {wish.name: cards.choose(machine, wish) for wish in (*wishes.present, *wishes.contained)}
 
     def nvidia(self) -> tuple[Driver | None, list[Choice]]:
-        """One driver for all cards and environments: the most preferred that costs no environment anything."""
+        """One driver for all cards and environments.
+
+        A protected driver stays if it serves them at all. Otherwise it is the most preferred driver that costs no
+        environment anything.
+        """
         wishes, present = self._wishes, cards.of_vendor(self._machine, "nvidia")
         # A toolkit compiles without a driver, but must fit one that is there or coming.
         compiles = wishes.toolkit_versions and (self._machine.driver or wishes.nvidia_driver_branch != "keep")
@@ -79,6 +92,10 @@ class _Search:
             if needed or not self._cards or wishes.nvidia_driver_branch != "auto":
                 raise
             return None, []  # Other environments do not wait for a driver that nobody asked for.
+        if self._machine.protected.nvidia and options[0].action == "keep":
+            with contextlib.suppress(RefusalError):
+                self.picks(options[0])
+                return options[0], self.choices("cuda", driver=options[0])
         ideal = [each.merit for each in self.picks(None)]
         options = [each for each in options if self._image_merits(each) == ideal] or options
         return _best_platform(options, lambda driver: self.choices("cuda", driver=driver), self.choices("cuda"))
@@ -93,19 +110,39 @@ class _Search:
             return []
 
     def amd(self) -> tuple[rows.Rocm | None, list[Choice]]:
-        """One ROCm for all environments: the installed one if it is as good as any, else the newest of the best."""
+        """One ROCm for all environments, if possible one that leaves the protected ROCm and amdgpu as they are."""
+        machine, protected = self._machine, self._machine.protected
         options = rocms_named(self._wishes.rocm_driver_version, self._catalog)
+        harmless = [
+            rocm
+            for rocm in options
+            if machine.has(rocm) or (protected.wheels_suffice and self._catalog.comes_as_wheels(rocm))
+        ]
+        gentler_searches = [
+            *([(harmless, protected.amdgpu)] if protected.rocm and harmless else []),
+            *([(options, True)] if protected.amdgpu else []),
+        ]
+        for allowed, same_amdgpu in gentler_searches:
+            with contextlib.suppress(RefusalError):
+                return self._best_rocm(allowed, same_amdgpu=same_amdgpu)
+        return self._best_rocm(options, same_amdgpu=False)
+
+    def _best_rocm(self, options: list[rows.Rocm], *, same_amdgpu: bool) -> tuple[rows.Rocm | None, list[Choice]]:
+        """The installed one if it is as good as any, else the newest of the best."""
+
+        def choose(*rocms: rows.Rocm) -> list[Choice]:
+            return self.choices("rocm", rocms=rocms, same_amdgpu=same_amdgpu)
+
         try:
-            ideal = self.choices("rocm", rocms=options)
+            ideal = choose(*options)
         except RefusalError as refusal:
             targets = [self._catalog.targets.get(card.capability) for card in cards.of_vendor(self._machine, "amd")]
             advice = dict.fromkeys(f"{each.name}: {each.advice}" for each in targets if each and each.advice)
             raise RefusalError(refusal.code, "\n".join([refusal.message, *advice]), refusal.environment) from None
         if not ideal:
             return None, []
-        options.sort(key=lambda rocm: not self._machine.has(rocm))
         try:
-            return _best_platform(options, lambda rocm: self.choices("rocm", rocms=[rocm]), ideal)
+            return _best_platform(sorted(options, key=lambda rocm: not self._machine.has(rocm)), choose, ideal)
         except RefusalError:
             best = [each.candidate for each in ideal]
             needs = listing(f"'{each.wish.name}' needs {each.rocm.version}" for each in best if each.rocm)
@@ -113,9 +150,24 @@ class _Search:
                 "rocm-conflict", f"No one ROCm serves all environments: {needs}.", best[-1].wish.name
             ) from None
 
-    def choices(self, accelerator: str, driver: Driver | None = None, rocms: Iterable[rows.Rocm] = ()) -> list[Choice]:
+    def choices(
+        self,
+        accelerator: str,
+        driver: Driver | None = None,
+        rocms: Iterable[rows.Rocm] = (),
+        *,
+        same_amdgpu: bool = False,
+    ) -> list[Choice]:
+        """With `same_amdgpu`, only among the releases that run on the installed amdgpu."""
         wishes = [wish for wish in self._wishes.present if self._cards[wish.name].accelerator == accelerator]
-        return [choice.best(self._candidates(wish, driver, list(rocms))) for wish in wishes]
+        chosen = []
+        for wish in wishes:
+            candidates = self._candidates(wish, driver, list(rocms))
+            candidates = [each for each in candidates if not (same_amdgpu and each.needed_amdgpu)]
+            if not candidates:
+                raise RefusalError("amdgpu-missing", f"'{wish.name}' needs a newer amdgpu.", wish.name)
+            chosen.append(choice.best(candidates))
+        return chosen
 
     def _candidates(self, wish: Wish, driver: Driver | None, rocms: list[rows.Rocm]) -> list[Candidate]:
         catalog, own = self._catalog, self._cards[wish.name]

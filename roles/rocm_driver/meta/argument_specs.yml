@@ -43,7 +43,9 @@ argument_specs:
         type: raw
         default: auto
       rocm_driver_update:
-        description: Take over a DKMS driver that someone else installed, and bring it to the release's own.
+        description: >-
+          Take over a DKMS driver that someone else installed, and bring it to the release's own. It also lets
+          V(auto) move on from someone else's ROCm.
         type: raw
         default: false
       rocm_driver_kernel:
