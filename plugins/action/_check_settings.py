@@ -56,7 +56,7 @@ class ActionModule(StackAction):
         """The roles read settings through `default`, to which one with a mistyped variable inside looks unset."""
         for name in (each for each in names if each in self.task_vars):
             try:
-                self._templar.template(self.task_vars[name])
+                self.variable(name)
             except AnsibleUndefinedVariable as error:
                 if "gpulab" not in str(error):  # Our facts come next.
                     raise StackError(f"{name} uses an undefined variable: {error}. Define or correct it.") from None

@@ -23,7 +23,7 @@ class ActionModule(StackAction):
     _requires_connection = False
 
     def perform(self, arguments: Json) -> Json:
-        plans: dict[str, list[tuple[Host, list[Json], Mirrors | None]]] = defaultdict(list)
+        plans: dict[tuple[str, ...], list[tuple[Host, list[Json], Mirrors | None]]] = defaultdict(list)
         for name in self.task_vars["ansible_play_hosts"]:
             variables = self.task_vars["hostvars"][name]
             planned = variables["gpu_host_result"]
@@ -31,18 +31,20 @@ class ActionModule(StackAction):
                 host = Host(name, planned["lock"]["arch"], planned["lock"]["glibc"])
                 # A play's own variables are not among the hosts'.
                 mirrors = Mirrors(*(variables.get(f"gpu_host_{key}", arguments[key]) for key in _MIRRORS))
-                plans[planned["lock"]["file"]].append((host, planned["plan"]["environments"], mirrors))
+                plans[tuple(planned["lock"]["files"])].append((host, planned["plan"]["environments"], mirrors))
         result: Json = {"changed": False, "problems": {}, "changes": [], "diff": []}
-        for path, own in plans.items():
+        for paths, own in plans.items():
             try:
-                self._lock(Path(path), own, arguments, result)
+                self._lock([*map(Path, paths)], own, arguments, result)
             except (StackError, OSError) as error:
                 result["problems"].update({host.name: str(error) for host, *__ in own})
         return result
 
     def _lock(
-        self, path: Path, plans: list[tuple[Host, list[Json], Mirrors | None]], arguments: Json, result: Json
+        self, paths: list[Path], plans: list[tuple[Host, list[Json], Mirrors | None]], arguments: Json, result: Json
     ) -> None:
+        """`paths` are the lock and its copies, which must stay alike."""
+        path, exports = paths[0], values.optional_folder(arguments.get("export"), "gpu_host_lock_export")
         kinds, update, old = locking.kinds(plans), Update.parse(arguments.get("update")), file.read(path)
         for name in update.names or ():
             if name not in (names := {kind.name for kind in kinds}):
@@ -57,15 +59,16 @@ class ActionModule(StackAction):
             before, after = file.text(old), file.text(new)
             story = list(work.story(new))
             if before != after and not self._task.check_mode:
-                file.write(path, new)
+                for each in paths:
+                    file.write(each, new)
             verdict = "Unchanged" if before == after else "Would be written" if self._task.check_mode else "Written"
-            show("\n".join([*story, f"{verdict}: {path}"]))
+            show("\n".join([*story, *(f"{verdict}: {each}" for each in paths)]))
             result["changed"] |= before != after
             result["changes"] += story
             result["problems"].update(work.problems)
             result["diff"] += [{"before": before, "after": after, "after_header": str(path)}] * bool(self._task.diff)
-            if not (values.is_unset(arguments.get("export")) or self._task.check_mode):
-                _export(work, Path(values.text(arguments["export"], "gpu_host_lock_export")).expanduser())
+            if exports and not self._task.check_mode:
+                _export(work, exports)
 
 
 def _export(work: Locking, top: Path) -> None:

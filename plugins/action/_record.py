@@ -37,7 +37,7 @@ _DOCTOR = {
 
 class ActionModule(StackAction):
     def perform(self, arguments: Json) -> Json:
-        folder = Path(values.text(self._variable("gpu_host_record") or ".", "gpu_host_record")).expanduser().absolute()
+        folder = values.optional_folder(self._variable("gpu_host_record"), "gpu_host_record") or Path.cwd()
         if folder.suffix == ".json" or folder.is_file():
             raise StackError(
                 f"gpu_host_record cannot be the file {folder}. Name a folder: each host gets a file in it."
@@ -45,13 +45,11 @@ class ActionModule(StackAction):
         gathered = self._gathered()
         self.announce("reading the host, and scrubbing its record")
         answer = self.on_host("gpulab.stack._record", facts=gathered["facts"] or {}, users=self._users(gathered))
-        identity = _plain(answer["identity"])
+        identity = answer["identity"]
         identity["hosts"] += [str(self.task_vars["inventory_hostname"]), str(self._variable("ansible_host") or "")]
         identity["hosts"].append(socket.gethostname())
         identity["homes"].setdefault(Path.home().name, str(Path.home()))
-        record = document.build(
-            {**gathered, **_plain(answer["readings"])}, identity, self._variable("gpu_host_mirrors")
-        )
+        record = document.build({**gathered, **answer["readings"]}, identity, self._variable("gpu_host_mirrors"))
 
         file = folder / f"gpulab-record-{secrets.token_hex(4)}.json"  # Its name is attached along with it.
         try:
@@ -62,9 +60,9 @@ class ActionModule(StackAction):
         return {"file": str(file)}
 
     def _gathered(self) -> Json:
-        facts = _plain(self.task_vars.get("ansible_facts", {}).get("gpulab"))
+        facts = self.task_vars.get("ansible_facts", {}).get("gpulab")
         given = {name: value for name in settings.NAMES if not values.is_unset(value := self._variable(name))}
-        planned, verified = (_plain(self.task_vars[name]) for name in ("__gpulab_planned", "__gpulab_verified"))
+        planned, verified = (self.task_vars[name] for name in ("__gpulab_planned", "__gpulab_verified"))
         host = facts and Host(self.task_vars["inventory_hostname"], facts["arch"], facts["glibc"] or "")
         return {
             "collection": release.version(),
@@ -74,7 +72,9 @@ class ActionModule(StackAction):
             "settings": given,
             "requirement_files": settings.requirement_files(settings.for_the_planner(given, facts), self.open_file),
             "locked": host
-            and settings.locked(self._variable("gpu_host_lock"), self._variable("gpu_host_bundle"), host),
+            and settings.locked(
+                lambda: self.find_lock(self._variable("gpu_host_lock")), self._variable("gpu_host_bundle"), host
+            ),
             "planning": _planning(planned),
             "verification": {key: verified[key] for key in ("checks", "drift") if key in verified}
             or {"error": verified.get("msg")},
@@ -87,7 +87,7 @@ class ActionModule(StackAction):
         options = {**checkup_settings.shared(given, facts, catalog), **checkup_settings.doctor(given)}
         self.announce("examining the host, and starting each TensorFlow")
         evidence = self.on_host("gpulab.stack._doctor", **options)["evidence"]
-        return {"evidence": _plain(evidence), "excluded": options["excluded"]}
+        return {"evidence": evidence, "excluded": options["excluded"]}
 
     def _users(self, gathered: Json) -> list[str]:
         named = [self._variable(name) for name in ("ansible_user", "tensorflow_verify_user")]
@@ -96,7 +96,7 @@ class ActionModule(StackAction):
     def _variable(self, name: str) -> Any:
         """None also for one that cannot be worked out, of which the plan's error tells."""
         with contextlib.suppress(AnsibleError):
-            return _plain(self._templar.template(self.task_vars.get(name)))
+            return self.variable(name)
         return None
 
 
@@ -104,8 +104,3 @@ def _planning(result: Json) -> Json:
     if "conflict" in result:
         return {"refusal": {**result["conflict"], "alternatives": result.get("alternatives", [])}}
     return {"plan": result["plan"]} if "plan" in result else {"error": result.get("msg")}
-
-
-def _plain(value: object) -> Any:
-    """Without Ansible's own kinds of text and container."""
-    return json.loads(json.dumps(value, default=str))

@@ -10,7 +10,7 @@ from ..plugin_utils._action import StackAction
 from ..plugin_utils._bundle import environments
 from ..plugin_utils._bundle.folder import Bundle
 from ..plugin_utils._inputs import values
-from ..plugin_utils._lock import file, matching
+from ..plugin_utils._lock import file, matching, places
 from ..plugin_utils._lock.locking import Update
 from ..plugin_utils._lock.matching import Host
 from ..plugin_utils._plan import planner
@@ -39,20 +39,22 @@ class ActionModule(StackAction):
     def _for_a_role(self, arguments: Json, settings: Json) -> Json:
         """`makes` is `lock`, `bundle` or nothing. A bundle's own lock holds where the user has none."""
         makes = settings["makes"]
-        path = file.place(settings["file"], must_exist=makes != "lock")
         if makes == "lock":
-            if path is None:
+            paths = places.find(settings["file"], self.project_folders(), must_exist=False)
+            if not paths:
                 raise StackError("gpu_host_lock is false, so there is no lock to write. Unset it, or name a file.")
-            return self._for_a_new_lock(arguments, path, settings["update"])
-        bundle = Bundle.at(settings["bundle"])
+            return self._for_a_new_lock(arguments, paths, settings["update"])
+        path, bundle = self.find_lock(settings["file"]), Bundle.at(settings["bundle"])
         if bundle is None:
             if makes:
                 raise StackError("Name the bundle's folder in gpu_host_bundle.")
-            return {"plan": self._under_a_lock(arguments, path, None) if path else self._plan(arguments)}
+            return {
+                "plan": self._under_a_lock(arguments, path, None) if path else {**self._plan(arguments), "lock": None}
+            }
         if not makes:
             bundle.require_whole()
         if makes and path is None:
-            result = self._for_a_new_lock(arguments, bundle.next_lock, settings["update"])
+            result = self._for_a_new_lock(arguments, [bundle.next_lock], settings["update"])
         else:
             result = {"plan": self._under_a_lock(arguments, path or bundle.lock, None if makes else bundle)}
         installing.require_bundleable(result["plan"])
@@ -64,11 +66,13 @@ class ActionModule(StackAction):
         result["plan"]["internal"]["bundle"] = {**place, "gathers": bool(makes)}
         return result
 
-    def _for_a_new_lock(self, arguments: Json, path: Path, update: object) -> Json:
-        host, moving = self._host(arguments), Update.parse(update)
+    def _for_a_new_lock(self, arguments: Json, paths: list[Path], update: object) -> Json:
+        """`paths` are the lock and its copies."""
+        path, host, moving = paths[0], self._host(arguments), Update.parse(update)
         held = matching.preferences([each for each in file.read(path) if not moving.covers(each.name)], host)
         plan = self._plan({**arguments, "host": {**arguments["host"], "disk": None, "root_problem": None}}, held)
-        return {"plan": plan, "lock": {"file": str(path), "arch": host.arch, "glibc": host.glibc}}
+        order = {"files": [*map(str, paths)], "arch": host.arch, "glibc": host.glibc}
+        return {"plan": {**plan, "lock": str(path)}, "lock": order}
 
     def _under_a_lock(self, arguments: Json, path: Path, bundle: Bundle | None) -> Json:
         entries, host = file.read(path), self._host(arguments)
@@ -80,7 +84,7 @@ class ActionModule(StackAction):
             folder = str(bundle.folder) if bundle else None
             each["internal"]["locked"] = {"file": str(path), "digest": entry.digest, "bundle": folder}
             plan["reasons"].append(f"{each['name']}: its packages are those of {path}.")
-        return plan
+        return {**plan, "lock": str(path)}
 
     def _host(self, arguments: Json) -> Host:
         return Host(self.task_vars["inventory_hostname"], arguments["host"]["arch"], arguments["host"]["glibc"] or "")

@@ -26,11 +26,12 @@ from ansible.plugins.lookup import LookupBase
 
 from ..module_utils._errors import StackError
 from ..plugin_utils._inputs import system_settings
+from ..plugin_utils._plain import plain
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **kwargs: Any) -> list[str]:
         try:
-            return system_settings.batches(terms[0])
+            return system_settings.batches(plain(terms[0]))
         except StackError:  # Every host has failed with this message. Raising it here would take the report along.
             return ["1"]

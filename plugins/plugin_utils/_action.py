@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ansible import constants
+from ansible import constants, context
 from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
@@ -15,10 +15,14 @@ from ansible.utils.display import Display
 from ..module_utils._errors import StackError
 from ..module_utils._store import Json
 from ..module_utils._text import tail
+from . import _plain
 from ._inputs import requirements, values
+from ._lock import places
+from ._plain import plain
 from ._plan.refusal import RefusalError
 
 _OUR_FOLDERS = [Path(__file__).resolve().parents[2] / each for each in ("roles", "playbooks")]
+_FOR_ANSIBLE = ("warnings", "deprecations", "exception")  # Parts of a module's result that it wants back as they are.
 _WINDOWS = (
     "This host runs Windows, where TensorFlow has no GPU build after 2.10. Install NVIDIA's driver and WSL2 on it "
     "(`wsl --install`), and name the Linux inside WSL2 in the inventory."
@@ -33,17 +37,18 @@ def show(text: str, color: str | None = None) -> None:
 
 class StackAction(ActionBase):
     _supports_check_mode = True
-    task_vars: Json
+    task_vars: Json  # With plain values for all that we read; see _plain.variables.
     cut_off = "The connection was lost"
 
     def perform(self, arguments: Json) -> Json:
         raise NotImplementedError
 
     def run(self, tmp: str | None = None, task_vars: Json | None = None) -> Json:
-        self.task_vars = task_vars or {}
+        self._ansible_vars = task_vars or {}
+        self.task_vars = _plain.variables(self._ansible_vars)
         result = super().run(tmp, task_vars)
         try:
-            return {"changed": False, **result, **self.perform(dict(self._task.args))}
+            return {"changed": False, **result, **self.perform(plain(self._task.args))}
         except RefusalError as refusal:
             conflict = {"code": refusal.code, "message": refusal.message}
             return {"changed": False, "failed": True, "msg": str(refusal), "conflict": conflict}
@@ -64,7 +69,7 @@ class StackAction(ActionBase):
         if getattr(self._connection._shell, "_IS_WINDOWS", False):
             raise RefusalError("windows", _WINDOWS)
         try:
-            result: Json = self._execute_module(module_name=module, module_args=arguments, task_vars=self.task_vars)
+            result = self._execute_module(module_name=module, module_args=arguments, task_vars=self._ansible_vars)
         except AnsibleConnectionFailure as error:
             if "Failed to create temporary directory" in str(error):
                 self._refuse_windows()
@@ -72,9 +77,13 @@ class StackAction(ActionBase):
         if "module_stderr" in result:
             self._refuse_windows()
         if result.get("failed"):
-            raise StackError(f"{result.get('msg')}\n{tail(str(result.get('module_stderr', '')))}".strip())
+            raise StackError(_failure(module, result))
         result.pop("invocation", None)
-        return result
+        return {plain(key): each if key in _FOR_ANSIBLE else plain(each) for key, each in result.items()}
+
+    def variable(self, name: str) -> Any:
+        """The plain value of one of the user's variables, with its templates evaluated. None if it is not set."""
+        return plain(self._templar.template(self._ansible_vars.get(name)))
 
     def _refuse_windows(self) -> None:
         """Where the inventory names no shell. cmd expands the first word and PowerShell the second, in any language."""
@@ -100,6 +109,23 @@ class StackAction(ActionBase):
             raise StackError(f"{what} names the file {path}, which the controller does not have. Correct the path.")
         return path
 
+    def find_lock(self, given: object) -> Path | None:
+        """The lock that this run follows, if any. `given` is the value of gpu_host_lock."""
+        return next(iter(places.find(given, self.project_folders(), must_exist=True)), None)
+
+    def project_folders(self) -> list[Path]:
+        """The working directory, then the folders that hold the inventories and the user's own playbooks."""
+        inventories = [Path(each) for each in plain(self.task_vars.get("ansible_inventory_sources", []))]
+        # Under import_playbook, Ansible's base directory is ours, and only the command line names the user's playbook.
+        named = plain(context.CLIARGS.get("args"))
+        playbooks = [Path(each) for each in named if os.path.isfile(each)] if isinstance(named, list) else []
+        folders = [
+            *(Path(os.path.abspath(each)).parent for each in (*inventories, *playbooks) if os.path.exists(each)),
+            *filter(os.path.isdir, inventories),
+            Path(plain(self._loader.get_basedir())),
+        ]
+        return list(dict.fromkeys([Path.cwd(), *(each.absolute() for each in folders if not _is_ours(each))]))
+
     def open_file(self, name: str, on_host: bool = False) -> tuple[str, requirements.Reader]:
         """Find a file as `copy` would, and return its path and a reader for it and its neighbours."""
 
@@ -113,7 +139,25 @@ class StackAction(ActionBase):
     def _search(self, folder: str, name: str) -> str:
         """Never among our own files, whose names a user's may share. Failing that, in the working directory."""
         name = os.path.expanduser(name)
-        bases = (Path(each) for each in (*self._task.get_search_path(), self._loader.get_basedir()))
-        theirs = (base for base in bases if not any(map(base.resolve().is_relative_to, _OUR_FOLDERS)))
-        places = (place for base in theirs for place in (base / folder / name, base / name))
-        return os.path.abspath(next(filter(os.path.exists, places), name))
+        bases = map(Path, plain([*self._task.get_search_path(), self._loader.get_basedir()]))
+        paths = (path for base in bases if not _is_ours(base) for path in (base / folder / name, base / name))
+        return os.path.abspath(next(filter(os.path.exists, paths), name))
+
+
+def _is_ours(folder: Path) -> bool:
+    return any(map(folder.resolve().is_relative_to, _OUR_FOLDERS))
+
+
+def _failure(module: str, result: Json) -> str:
+    """Why a module failed. Where it crashed, the place of the message depends on ansible-core's release."""
+    event = getattr(result.get("exception"), "event", None)  # From 2.19, an uncaught exception and its causes.
+    if event and not result.get("msg"):
+        lines = [f"The module {module} crashed:"]
+        trace = event.formatted_traceback or ""
+        while event:
+            lines.append(event.msg or "an exception with no message.")
+            event = event.chain and event.chain.follow and event.chain.event
+        return tail(f"{' '.join(dict.fromkeys(lines))}\n{tail(trace, 15)}")
+    # Over a terminal, as with ssh and no pipelining, the traceback is in the standard output.
+    streams = (tail(str(result.get(key) or "")) for key in ("module_stdout", "module_stderr"))
+    return "\n".join(filter(None, [str(result.get("msg") or f"The module {module} failed."), *streams]))

@@ -9,7 +9,7 @@ import pytest
 
 from plugins.module_utils._envs import pins
 from plugins.module_utils._errors import StackError
-from plugins.plugin_utils._lock import file, locking, matching
+from plugins.plugin_utils._lock import file, locking, matching, places
 from plugins.plugin_utils._lock.locking import Locking, Update
 from plugins.plugin_utils._lock.matching import Host
 from plugins.plugin_utils._plan import planner
@@ -180,3 +180,17 @@ def test_drift():
     assert matching.drift([old], A, {"x": old.pins}) == ["tf is in the lock, and not in use.", "x is not in the lock."]
     swapped = {**old.pins, "pip": [{**old.pip[0], "sha256": [digest("other")]}]}
     assert pins.changes(old.pins, swapped) == ["six 1.10 has other files"]
+
+
+def test_two_locks_that_differ_are_an_error_and_copies_are_not(tmp_path):
+    folders = [tmp_path / name for name in ("empty", "one", "two")]
+    for folder in folders:
+        folder.mkdir()
+    one, two = (folder / "gpulab.lock" for folder in folders[1:])
+    one.write_text(STORED.read_text())
+    two.write_bytes(STORED.read_bytes().replace(b"\n", b"\r\n"))
+    assert places.find(None, folders, must_exist=False) == [one, two]
+    two.write_text(STORED.read_text().replace("pip labkit", "pip rich"))
+    with pytest.raises(StackError, match=f"two locks that differ: {one} and {two}"):
+        places.find(None, folders, must_exist=True)
+    assert places.find(str(two), folders, must_exist=True) == [two]

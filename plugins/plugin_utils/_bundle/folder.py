@@ -19,7 +19,7 @@ from ...module_utils._store import Json
 from ...module_utils._text import count
 from .._file_lock import locked
 from .._inputs import values
-from .._lock.file import DEFAULT as LOCK
+from .._lock.places import DEFAULT as LOCK
 from .._plan.refusal import RefusalError
 from .._tools.fetch import cache_folder
 
@@ -37,9 +37,8 @@ class Bundle:
 
     @classmethod
     def at(cls, given: object) -> Bundle | None:
-        if values.is_unset(given) or str(given).lower() in ("false", "no", "off"):
-            return None
-        return cls(Path(values.text(given, "gpu_host_bundle")).expanduser().absolute())
+        folder = values.optional_folder(given, "gpu_host_bundle")
+        return cls(folder) if folder else None
 
     @property
     def lock(self) -> Path:

@@ -2,15 +2,33 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import yaml
 
 from . import limits
 
+_NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Makes text of every scalar but null, and knows the merge key `<<`."""
+
+    flatten_mapping = yaml.SafeLoader.flatten_mapping
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        self.flatten_mapping(node)  # type: ignore[misc]
+        return super().construct_mapping(node, deep)
+
+
+_TextLoader.add_implicit_resolver(_NULL, re.compile(r"(~|null|Null|NULL|)\Z"), ["~", "n", "N", ""])
+_TextLoader.add_implicit_resolver(_MERGE, re.compile(r"<<\Z"), ["<"])
+_TextLoader.add_constructor(_NULL, lambda loader, node: None)
+
 
 def load(content: str | bytes, what: str, most: int = limits.FILE_BYTES, *, typed: bool = False) -> Any:
-    """Unless `typed` it makes only text, so 2.10 survives. What is not YAML raises YAMLError."""
+    """Unless `typed` its scalars are text or None, so 2.10 survives. What is not YAML raises YAMLError."""
     try:
         return _load(content, what, most, typed=typed)
     except yaml.MarkedYAMLError as error:  # Its own text quotes the line, which may hold a password.
@@ -20,7 +38,7 @@ def load(content: str | bytes, what: str, most: int = limits.FILE_BYTES, *, type
 
 
 def _load(content: str | bytes, what: str, most: int, *, typed: bool) -> Any:
-    loader = (yaml.SafeLoader if typed else yaml.BaseLoader)(content)
+    loader = (yaml.SafeLoader if typed else _TextLoader)(content)
     try:
         root = loader.get_single_node()
     except RecursionError:
@@ -43,7 +61,22 @@ def _measure(node: yaml.Node, depth: int, known: dict[int, tuple[int, int]], wha
     size, levels = known.get(id(node), (0, 1))
     limits.require(depth + levels, limits.NESTING, what, "levels of nesting")
     if not size:
+        _refuse_repeated_keys(node)
         children = [each for pair in node.value for each in pair] if isinstance(node, yaml.MappingNode) else node.value
         parts = [_measure(each, depth + 1, known, what) for each in children]
         known[id(node)] = 1 + sum(each[0] for each in parts), 1 + max((each[1] for each in parts), default=0)
     return known[id(node)]
+
+
+def _refuse_repeated_keys(node: yaml.Node) -> None:
+    """YAML forbids them, but PyYAML would silently keep only the last one's value."""
+    seen = set()
+    for key, __ in node.value if isinstance(node, yaml.MappingNode) else ():
+        if not isinstance(key, yaml.ScalarNode):
+            continue
+        if key.tag == _NULL:  # As a name it stays text.
+            key.tag = "tag:yaml.org,2002:str"
+        if key.value in seen:
+            name = f" '{key.value}'" if re.fullmatch(r"[\w-]{1,40}", key.value) else ""  # Others may hold a password.
+            raise yaml.MarkedYAMLError(problem=f"the key{name} is given a second time", problem_mark=key.start_mark)
+        seen.add(key.value)

@@ -6,18 +6,22 @@ import contextlib
 import datetime
 import difflib
 import math
+import os
 import re
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import yaml
 
 from ...module_utils._errors import StackError
 from ...module_utils._text import listing, redact
+from .._plain import plain
 from . import bounded_yaml, limits
 
 _MOST_SHOWN = 200
 _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+_RARE_BOOLEANS = {"y": True, "t": True, "1.0": True, "n": False, "f": False, "0.0": False}
 
 
 def is_unset(value: object) -> bool:
@@ -94,6 +98,22 @@ def boolean(value: object, what: str) -> bool:
     return _BOOLEANS[word]
 
 
+def path_or_switch(value: object, what: str) -> Path | bool | None:
+    """A path on the controller, unless Ansible would read the value as a boolean. None if it is unset."""
+    if is_unset(value):
+        return None
+    switch = {**_BOOLEANS, **_RARE_BOOLEANS}.get(_word(value, what))
+    return Path(os.path.expanduser(text(value, what))).absolute() if switch is None else switch
+
+
+def optional_folder(value: object, what: str) -> Path | None:
+    """A folder on the controller. None if the setting is unset or false."""
+    setting = path_or_switch(value, what)
+    if setting is True:
+        raise StackError(f"{what} cannot be '{shown(value)}'. Name a folder on the controller.")
+    return setting or None
+
+
 def integer(value: object, what: str) -> int:
     digits = _plain(int(value) if isinstance(value, float) and 0 <= value < math.inf else value).strip()
     if not digits.isdecimal():
@@ -151,5 +171,5 @@ def _word(value: object, what: str) -> str:
 
 
 def _plain(value: object) -> str:
-    """Ansible hands over tagged subclasses of str, which some libraries reject."""
-    return "".join(str(value))
+    """Its text, and never a subclass of str."""
+    return str(plain(str(value)))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,10 +13,9 @@ import yaml
 from ...module_utils import _store
 from ...module_utils._errors import StackError
 from ...module_utils._store import Json
-from .._inputs import bounded_yaml, limits, values
+from .._inputs import bounded_yaml, limits
 
 FORMAT = 1
-DEFAULT = "gpulab.lock"
 _HEADER = "# Written by gpulab.stack.lock. Commit it; to change it, run that playbook.\n"
 _WORD, _HASH = r"\w[\w.+!-]*", "[0-9a-f]{64}"
 # These become lines of files that installers read.
@@ -61,20 +59,10 @@ class Entry:
 
 
 def place(given: object, *, must_exist: bool) -> Path | None:
-    """Unset, it is gpulab.lock in the working directory, if there is one. `false` is none."""
-    if values.is_unset(given) or str(given).lower() in ("true", "yes", "on"):
-        path = Path(DEFAULT).absolute()
-        if values.is_unset(given) and must_exist and not path.exists():
-            return None
-    elif str(given).lower() in ("false", "no", "off"):
-        return None
-    else:
-        path = Path(values.text(given, "gpu_host_lock")).expanduser().absolute()
-    if path.is_dir():
-        raise StackError(f"gpu_host_lock names the folder {path}. Name a file, such as {path / DEFAULT}.")
-    if must_exist and not path.exists():
-        raise StackError(f"The lock {path} does not exist. Correct gpu_host_lock, or run gpulab.stack.lock.")
-    return path
+    """The lock, looked for in the working directory alone. Actions use StackAction.find_lock."""
+    from . import places
+
+    return next(iter(places.find(given, [Path.cwd()], must_exist=must_exist)), None)
 
 
 def read(path: Path) -> list[Entry]:
@@ -114,9 +102,8 @@ def text(entries: list[Entry]) -> str:
 
 
 def normalised(entry: Entry) -> Entry:
-    """As it will be read again. Ansible's own kinds of text become plain on the way."""
-    plain = Entry(**json.loads(json.dumps(vars(entry))))
-    return _entry(yaml.load(text([plain]), yaml.BaseLoader)["environments"][0])  # noqa: S506
+    """As it will be read again."""
+    return _entry(yaml.load(text([entry]), yaml.BaseLoader)["environments"][0])  # noqa: S506
 
 
 def _pip_line(package: Json) -> _Line:
@@ -148,7 +135,7 @@ def _entry(given: Any) -> Entry:
 
 
 def _checked(line: Any, fields: dict[str, str]) -> dict[str, str]:
-    found = {key: dict(line).get(key, "") for key in fields}
+    found = {key: dict(line).get(key) or "" for key in fields}
     for key, value in found.items():
         if not re.fullmatch(fields[key], value, re.ASCII):
             raise ValueError(f"the {key} of {next(iter(found.values()))!r} cannot be {value!r}")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import re
+from collections.abc import Callable
+from pathlib import Path
 
 from ...module_utils._errors import StackError
 from ...module_utils._store import Json
@@ -62,11 +64,11 @@ def structured(settings: Json) -> Json:
     return {**given, "tensorflow_environments": entries}
 
 
-def locked(lock: object, bundle: object, host: matching.Host) -> list[Json] | None:
+def locked(find_lock: Callable[[], Path | None], bundle: object, host: matching.Host) -> list[Json] | None:
     """The releases that a lock holds the plan to. One that cannot be read has stopped the plan already."""
     with contextlib.suppress(StackError, OSError):
         folder = Bundle.at(bundle)
-        path = file.place(lock, must_exist=True) or (folder.lock if folder else None)
+        path = find_lock() or (folder.lock if folder else None)
         return matching.preferences(file.read(path), host) if path else None
     return None
 
