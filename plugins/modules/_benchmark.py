@@ -19,6 +19,7 @@ attributes:
 options:
   interpreter: {description: The default is the best that is found., type: str}
   data: {description: CIFAR-10 on the host., type: str}
+  read_only: {description: Keep users' scripts from writing in their homes., type: bool, default: true}
   together: {description: Also train on all idle cards at once., type: bool, default: false}
 """
 
@@ -39,6 +40,7 @@ def main() -> None:
             **CHECKUP,
             "interpreter": {"type": "str"},
             "data": {"type": "str"},
+            "read_only": {"type": "bool", "default": True},
             "together": {"type": "bool", "default": False},
         },
         supports_check_mode=True,

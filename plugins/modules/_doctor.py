@@ -18,6 +18,7 @@ attributes:
     details: It changes nothing.
 options:
   rung: {description: How far TensorFlow is tried., type: str, required: true}
+  read_only: {description: Keep users' scripts from writing in their homes., type: bool, default: true}
   interpreters: {description: The default is all that are found., type: list, elements: str, default: []}
 """
 
@@ -37,6 +38,7 @@ def main() -> None:
         argument_spec={
             **CHECKUP,
             "rung": {"type": "str", "required": True},
+            "read_only": {"type": "bool", "default": True},
             "interpreters": {"type": "list", "elements": "str", "default": []},
         },
         supports_check_mode=True,

@@ -11,7 +11,7 @@ author: gpulab.stack contributors (!UNKNOWN)
 description:
   - Finds NVIDIA and AMD GPUs in sysfs. It needs no driver, no C(lspci) and no root.
   - In a container it returns only the GPUs that the container was given.
-  - It calls C(nvidia-smi) only where a driver is loaded, and gives up on it after ten seconds.
+  - It calls C(nvidia-smi) only where a driver is loaded, and gives up on it after 30 seconds plus 15 for each card.
 extends_documentation_fragment:
   - gpulab.stack._common
   - gpulab.stack._common.root
@@ -116,6 +116,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils._detect import host
 from ..module_utils._detect.sysroot import Sysroot
 from ..module_utils._envs.layout import Layout
+from ..module_utils._escaping import escaped
 from ..module_utils._module import finish
 from ..module_utils._store import Json
 
@@ -129,9 +130,8 @@ def main() -> None:
 
     def detect() -> Json:
         root, layout = Sysroot(), Layout.at(module.params["root"], module.params["shared_root"])
-        return {
-            "ansible_facts": {"gpulab": {**host.hardware(root), **host.software(root), **host.installation(layout)}}
-        }
+        facts = {**host.hardware(root), **host.software(root), **host.installation(layout)}
+        return {"ansible_facts": {"gpulab": escaped(facts)}}
 
     finish(module, detect)
 

@@ -95,6 +95,12 @@ def test_only_what_nobody_else_can_change_runs_as_root(host, place, change, user
     assert host.out("cat /var/lib/ran") == user
 
 
+def test_users_scripts_change_nothing_in_their_home(host, bashrc):
+    bashrc("touch ~/logged-in")
+    doctor(host, python("good"), tensorflow_verify="libraries").is_healthy()
+    assert "logged-in" not in host.out("ls /home/alice")
+
+
 def test_users_scripts_can_be_left_alone(host, bashrc):
     bashrc("touch /var/tmp/logged-in")
     entry = doctor(host, python("good"), gpu_host_user_scripts="No", tensorflow_verify="libraries").is_healthy()

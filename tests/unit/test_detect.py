@@ -73,6 +73,16 @@ def test_reads_the_loaded_driver(hardware, version, flavor, capability):
     assert (gpu["name"], gpu["memory_mb"], gpu["capability"]) == ("GeForce RTX 3090", 24576, capability)
 
 
+def test_eight_cards_without_persistence_mode_are_slow_and_not_hung(hardware, monkeypatch):
+    """Azure reports 25 to 30 s for eight A100s. The stand-in and our patience both run at twenty times the speed."""
+    monkeypatch.setattr(smi, "TIMEOUT_SECONDS", smi.TIMEOUT_SECONDS / 20)
+    for bus in range(1, 9):
+        hardware.plug(f"0000:0{bus}:00.0", H100)
+    program = hardware.load_nvidia_driver().root / "usr/bin/nvidia-smi"
+    program.write_text(program.read_text().replace("\nTREE =", f"\ntime.sleep({30 / 20})\nTREE ="))
+    assert detect(hardware)["nvidia_smi"]["status"] == "ok"
+
+
 def test_a_hung_nvidia_smi_is_given_up(hardware, monkeypatch):
     monkeypatch.setattr(smi, "TIMEOUT_SECONDS", 0.5)
     facts = detect(hardware.plug("0000:01:00.0", V100).load_nvidia_driver().install_smi(hang=True))

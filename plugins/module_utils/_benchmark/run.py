@@ -14,6 +14,7 @@ from .._driver import nvidia_mig
 from .._envs import generation
 from .._envs.layout import Layout
 from .._errors import StackError
+from .._escaping import escaped
 from .._in_env import benchmark_probe, driver_probe, kfd_probe
 from .._process import Account, never
 from .._pythons import accounts, discovery, session
@@ -41,10 +42,11 @@ def benchmark(facts: Json, layout: Layout, options: Json, *, keep: bool) -> Json
     for interpreter in _choose(options["interpreter"], layout, asking, gpus):
         account = accounts.runner(interpreter, asking)
         user = accounts.whose_shell(account, asking)
-        with session.opened(interpreter, account, user, scripts=options["scripts"]) as opened:
+        with session.opened(interpreter, account, user, session.Scripts.of(options)) as opened:
             opened.folders = [data] if data else []
             results.append(Run(Sysroot(), opened, {**options, "data": data}).of(gpus))
-    return {**results[0], "containers": results[1:], **history.recall_and_keep(layout, results[0], keep=keep)}
+    recalled = history.recall_and_keep(layout, results[0], keep=keep)
+    return dict(escaped({**results[0], "containers": results[1:], **recalled}))
 
 
 def _choose(named: str | None, layout: Layout, asking: Account, gpus: list[Json]) -> list[Interpreter]:

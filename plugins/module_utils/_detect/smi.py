@@ -8,9 +8,12 @@ from dataclasses import dataclass, field
 from typing import Sequence
 
 from .._process import run
+from . import pci
 from .sysroot import Sysroot
 
-TIMEOUT_SECONDS = 10
+# Without persistence mode each call starts every card anew, which takes eight A100s about 30 s (Azure/AgentBaker,
+# pull request 2829). So a call gets this long for each card, and twice as long again for the driver itself.
+TIMEOUT_SECONDS = 15
 # WSL2 and container runtimes put it outside the PATH of a non-login shell.
 _EXTRA_FOLDERS = ("/usr/lib/wsl/lib", "/usr/local/nvidia/bin")
 
@@ -28,13 +31,14 @@ def query(root: Sysroot, subject: str, fields: Sequence[str]) -> Answer:
     program = shutil.which("nvidia-smi", path=os.pathsep.join(folders))
     if program is None:
         return Answer("missing")
+    seconds = TIMEOUT_SECONDS * (2 + sum(gpu["vendor"] == "nvidia" for gpu in pci.scan(root)[0]))
     done = run(
         [program, f"--query-{subject}={','.join(fields)}", "--format=csv,noheader,nounits"],
-        timeout=TIMEOUT_SECONDS,
+        timeout=seconds,
         env={**os.environ, "LC_ALL": "C"},
     )
     if done.status is None:
-        return Answer("hung", f"nvidia-smi gave no answer in {TIMEOUT_SECONDS} s")
+        return Answer("hung", f"nvidia-smi gave no answer in {seconds} s")
     if not done.ok:
         status = "mismatch" if "version mismatch" in done.output else "failed"
         return Answer(status, f"nvidia-smi {done.ending}: {' '.join(done.output.split())}")

@@ -13,9 +13,10 @@ from .._detect.sysroot import Sysroot
 from .._driver.nvidia import SIGNS
 from .._envs.layout import Layout
 from .._errors import StackError
+from .._escaping import escaped
 from .._in_env import driver_probe, kfd_probe
 from .._process import Account
-from .._pythons import accounts
+from .._pythons import accounts, session
 from .._store import Json
 from .._system import activity
 from .._text import listing
@@ -43,8 +44,9 @@ def gather(facts: Json, layout: Layout, options: Json) -> Json:
     def taken() -> list[str]:
         return [*options["excluded"], *off_limits(Sysroot(), facts, evidence["unseen"])] if lists else []
 
-    examiner = Examiner(asking, request, taken, options["scripts"], evidence["unseen"])
-    return {**evidence, "interpreters": examiner.examine_all(options["interpreters"], layout)}
+    examiner = Examiner(asking, request, taken, session.Scripts.of(options), evidence["unseen"])
+    evidence["interpreters"] = examiner.examine_all(options["interpreters"], layout)
+    return dict(escaped(evidence))
 
 
 def off_limits(root: Sysroot, facts: Json, unseen: list[str]) -> list[str]:

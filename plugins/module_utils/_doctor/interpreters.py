@@ -30,7 +30,7 @@ class Examiner:
     asking: Account
     request: Json
     taken: Callable[[], list[str]]
-    scripts: bool
+    scripts: session.Scripts
     unseen: list[str]
 
     def examine_all(self, named: list[str], layout: Layout) -> list[Json]:
@@ -62,7 +62,7 @@ class Examiner:
     def _examine(self, interpreter: Interpreter, account: Account, user: Account, *, log_in: bool) -> Json:
         """`account` runs it, with the settings of `user`."""
         home = accounts.home(user)
-        with session.opened(interpreter, account, user if log_in else None, scripts=self.scripts) as opened:
+        with session.opened(interpreter, account, user if log_in else None, self.scripts) as opened:
             variables = {name: value for name, value in opened.variables.items() if session.TELLING.fullmatch(name)}
             request = {**self.request, "home": home, "variables": list(variables), "avoid": self.taken()}
             longest = request["seconds"] * (4 + 2 * request["rounds"])
@@ -70,8 +70,13 @@ class Examiner:
             done = opened.python(["-c", ""], request["seconds"], {})
             if done.ok:
                 done = opened.python(opened.arguments(doctor_probe, request), longest, _LOGGING)
-        if not self.scripts:
+        if self.scripts is session.Scripts.NEVER:
             self.unseen.append("The settings in shell files and activation scripts; gpu_host_user_scripts is off.")
+        elif opened.skipped_scripts:
+            self.unseen.append(
+                "The settings in shell files and activation scripts, since this host cannot keep them from writing. "
+                "To run them all the same, set gpu_host_user_scripts: true."
+            )
         elif not opened.logged_in and os.path.isdir(home):
             how = "their shell did not answer" if log_in else f"to read them, set tensorflow_verify_user: {user.name}"
             self.unseen.append(f"The settings in the shell files of {user.name}; {how}.")

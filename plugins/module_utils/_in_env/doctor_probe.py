@@ -52,7 +52,7 @@ def places_that_set(names: "list[str]", home: str) -> "dict[str, list[str]]":
 
 
 def loaded_libraries() -> "list[str]":
-    with open("/proc/self/maps", encoding="utf-8", errors="replace") as maps:
+    with open("/proc/self/maps", encoding=sys.getfilesystemencoding(), errors="surrogateescape") as maps:
         paths = {line[line.index("/") :].rstrip("\n") for line in maps if "/" in line}
     return sorted(path for path in paths if _LIBRARY.match(os.path.basename(path)))
 

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import glob
 import os
 import pwd
 import stat
 from pathlib import Path
-from typing import Iterable
 
+from .. import _trust
 from .._errors import StackError
 from .._process import Account, run
 from .discovery import Interpreter, has_tensorflow
@@ -39,25 +38,22 @@ def home(account: Account) -> str:
 
 def runner(interpreter: Interpreter, asking: Account) -> Account:
     """Raises where nobody may run it safely."""
-    contents, above = _parts(interpreter)
-    owners = [each.st_uid for each in (*contents, *above) if each.st_uid]
     if os.geteuid() != 0:
         if not interpreter.named and not is_own_or_shared(interpreter, asking):
             raise StackError("it is another user's; use --become, or name it in gpu_host_doctor_interpreters")
         return asking
-    if owners:
+    flaws = _flaws(interpreter)
+    if _owner(flaws):
         try:
-            return Account.named(str(owners[0]))
+            return Account.named(str(_owner(flaws)))
         except StackError:  # Its user is gone.
             return _guest()
-    # The asker can often become root, so what others can write to is not run in that name either.
-    # A sticky folder protects what is in it, but lets anyone add a .pth file.
-    if any(map(_is_shared, (*contents, *(each for each in above if not each.st_mode & stat.S_ISVTX)))):
+    if flaws:  # The asker can often become root, so what others can write to is not run in that name either.
         return _guest()
     candidate = ordinary(asking)
     if interpreter.prefix == "/usr" and not asking.uid and has_tensorflow(f"{home(asking)}/.local"):
         return asking  # What root installed with `pip install --user`.
-    sealed = any(map(_is_sealed, _statuses(Path(interpreter.prefix, "bin").parents)))
+    sealed = any(map(_is_closed_to_all_but_root, Path(interpreter.prefix, "bin").parents))
     reaches = not sealed or run(["test", "-x", interpreter.path], timeout=60, account=candidate).ok
     return candidate if reaches else Account.current()
 
@@ -75,35 +71,29 @@ def owner(path: str) -> str | None:
 
 
 def is_own_or_shared(interpreter: Interpreter, account: Account) -> bool:
-    contents, above = _parts(interpreter)
-    return next((each.st_uid for each in (*contents, *above) if each.st_uid), 0) in (0, account.uid)
+    return _owner(_flaws(interpreter)) in (0, account.uid)
 
 
-def _parts(interpreter: Interpreter) -> tuple[list[os.stat_result], list[os.stat_result]]:
-    """All that decides what runs: the environment with its packages, and the folders above it, innermost first."""
-    prefix, program = Path(interpreter.prefix), Path(os.path.realpath(interpreter.path))
+def _flaws(interpreter: Interpreter) -> list[_trust.Flaw]:
+    """The places where someone other than root decides what it runs: first the environment, then what is above it."""
     tops = [interpreter.prefix, *["/usr/local"] * (interpreter.prefix == "/usr")]
     sites = [f"{glob.escape(top)}/lib*/python3*/*-packages{below}" for below in ("", "/*") for top in tops]
-    packages = [Path(each) for pattern in sites for each in glob.glob(pattern)]
-    above = [*program.parents, *prefix.parents, *Path(interpreter.path).parents]
-    return _statuses([prefix, prefix / "bin", *packages, program]), _statuses(above)
+    packages = [each for pattern in sites for each in glob.glob(pattern)]
+    paths = [interpreter.prefix, f"{interpreter.prefix}/bin", *packages, interpreter.path]
+    found = [flaw for path in paths for flaw in reversed(_trust.flaws(path, uid=0))]
+    return sorted(found, key=lambda flaw: flaw.path in Path(interpreter.prefix).parents)
 
 
-def _statuses(paths: Iterable[Path]) -> list[os.stat_result]:
-    found = []
-    for path in paths:
-        with contextlib.suppress(OSError):
-            found.append(path.stat())
-    return found
+def _owner(flaws: list[_trust.Flaw]) -> int:
+    return next((flaw.owner for flaw in flaws if flaw.owner), 0)
 
 
-def _is_shared(part: os.stat_result) -> bool:
-    return bool(part.st_mode & stat.S_IWOTH or (part.st_mode & stat.S_IWGRP and part.st_gid))
-
-
-def _is_sealed(folder: os.stat_result) -> bool:
-    """Only root can enter it, and so change what is below."""
-    return not (folder.st_mode & stat.S_IXOTH or (folder.st_mode & stat.S_IXGRP and folder.st_gid))
+def _is_closed_to_all_but_root(folder: Path) -> bool:
+    try:
+        status = folder.stat()
+    except OSError:
+        return False
+    return not (status.st_mode & stat.S_IXOTH or (status.st_mode & stat.S_IXGRP and status.st_gid))
 
 
 def _guest() -> Account:

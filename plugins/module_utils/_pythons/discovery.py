@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Iterator
 
 from .._envs.layout import Layout
+from .._escaping import escaped, real_path
 
 _SECONDS = 10
 # A folder with more than this holds data.
@@ -86,7 +87,7 @@ def named(path: str, home: str) -> Interpreter:
 
 
 def expanded(path: str, home: str) -> str:
-    return os.path.normpath(home + path[1:] if path.startswith("~/") else os.path.expanduser(path))
+    return real_path(os.path.normpath(home + path[1:] if path.startswith("~/") else os.path.expanduser(path)))
 
 
 def has_gpu_packages(interpreter: Interpreter) -> bool:
@@ -110,6 +111,7 @@ def _is_out_of_use(prefix: str) -> bool:
 def _listed_by_conda(home: str) -> list[str]:
     file = f"{home}/.conda/environments.txt"
     if os.path.isfile(file):
-        with contextlib.suppress(OSError), open(file, encoding="utf-8", errors="replace") as lines:
-            return [line for line in lines.read(2**16).splitlines() if line.startswith("/") and line.isprintable()]
+        with contextlib.suppress(OSError), open(file, "rb") as stream:
+            lines = os.fsdecode(stream.read(2**16)).splitlines()
+            return [line for line in lines if line.startswith("/") and escaped(line).isprintable()]
     return []

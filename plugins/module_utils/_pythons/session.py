@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import base64
 import contextlib
+import enum
 import glob
 import json
 import os
@@ -17,7 +19,7 @@ from .. import _sandbox
 from .._containers import inside
 from .._process import Account, Completed, never, run
 from .._store import Json
-from . import accounts
+from . import accounts, read_only
 from .discovery import Interpreter
 
 # Those that decide what TensorFlow loads and sees. Others can hold secrets, and are never reported.
@@ -27,9 +29,28 @@ TELLING = re.compile(
 )
 _SHELL_SECONDS = 15
 _MARK = "gpulab-variables"
-_PRINT = f"printf {_MARK}; /usr/bin/env -0"
+# In base64, since a value may hold a file name that is not UTF-8.
+_PRINT = f"printf {_MARK}; /usr/bin/env -0 | /usr/bin/env PATH=/usr/bin:/bin base64; printf {_MARK}"
 _ACTIVATE = f'for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$script"; done; {_PRINT}'
-_CACHES = ("XDG_CACHE_HOME", "CUDA_CACHE_PATH", "KERAS_HOME", "MIOPEN_USER_DB_PATH", "MIOPEN_CUSTOM_CACHE_DIR")
+# The variables and the XLA options that would make TensorFlow write outside its throw-away home.
+_OUTPUTS = re.compile(
+    r"XDG_(CACHE|CONFIG|DATA|STATE)_HOME|CUDA_CACHE_PATH|KERAS_HOME|MIOPEN_(USER_DB_PATH|CUSTOM_CACHE_DIR)"
+    r"|AMD_COMGR_CACHE_DIR|MPLCONFIGDIR|TF_DUMP_GRAPH_PREFIX"
+)
+_XLA_OUTPUTS = re.compile(r"--(?:tf_)?xla_\w*(?:dump\w*_to|cache_dir|cache_directory|cache_file)=\S+")
+
+
+class Scripts(enum.Enum):
+    """How users' shell files and conda's activation scripts are run."""
+
+    NEVER = enum.auto()
+    READ_ONLY = enum.auto()  # So that they cannot change the user's home.
+    FREELY = enum.auto()
+
+    @classmethod
+    def of(cls, options: Json) -> Scripts:
+        """From a module's options."""
+        return cls.NEVER if not options["scripts"] else cls.READ_ONLY if options["read_only"] else cls.FREELY
 
 
 @dataclass
@@ -40,6 +61,7 @@ class Session:
     variables: dict[str, str]
     from_activation: list[str]
     logged_in: bool
+    skipped_scripts: bool  # Some were not run, because this host cannot keep them from writing.
     folders: Sequence[str] = ()  # What a container must see.
 
     def arguments(self, probe: ModuleType, request: Json) -> list[str]:
@@ -48,9 +70,14 @@ class Session:
     def python(
         self, arguments: list[str], timeout: float, variables: Mapping[str, str], until: Callable[[], bool] = never
     ) -> Completed:
+        kept = {
+            name: _XLA_OUTPUTS.sub("", value) if name.endswith("XLA_FLAGS") else value
+            for name, value in self.variables.items()
+            if not _OUTPUTS.fullmatch(name)
+        }
         env = {
             "PYTHONUSERBASE": f"{self.variables['HOME']}/.local",
-            **{name: value for name, value in self.variables.items() if name not in _CACHES},
+            **kept,
             "HOME": str(self.scratch),
             "TMPDIR": str(self.scratch),
             "PYTHONDONTWRITEBYTECODE": "1",
@@ -75,16 +102,44 @@ class Session:
 
 
 @contextlib.contextmanager
-def opened(interpreter: Interpreter, account: Account, shell_of: Account | None, *, scripts: bool) -> Iterator[Session]:
-    """`shell_of` is whose start-up files are read first. Without `scripts`, neither those nor conda's are run."""
+def opened(interpreter: Interpreter, account: Account, shell_of: Account | None, scripts: Scripts) -> Iterator[Session]:
+    """`shell_of` is whose start-up files are read first."""
+    shells = _Shells(scripts)
     with _sandbox.home_of(account, None) as scratch:
         plain = _plain(account, scratch)
-        logged_in = _after_login(shell_of) if shell_of and scripts else None
+        logged_in = _after_login(shell_of, shells) if shell_of else None
         before = {**plain, **_lent(logged_in)} if logged_in and shell_of != account else logged_in or plain
         before = {**before, "TMPDIR": str(scratch)}
-        after = _activated(interpreter, account, before, scratch, scripts=scripts)
+        after = _activated(interpreter, account, before, scratch, shells)
         changed = [name for name, value in after.items() if TELLING.fullmatch(name) and before.get(name) != value]
-        yield Session(interpreter, account, scratch, {**plain, **after}, changed, logged_in is not None)
+        yield Session(interpreter, account, scratch, {**plain, **after}, changed, logged_in is not None, shells.skipped)
+
+
+@dataclass
+class _Shells:
+    scripts: Scripts
+    skipped: bool = False
+
+    def variables_after(
+        self, argv: list[str], account: Account, env: dict[str, str], scratch: Path
+    ) -> dict[str, str] | None:
+        """Those that a shell command prints with `_PRINT`. None if it is not run, or does not answer."""
+
+        def work() -> Completed:
+            return run(argv, timeout=_SHELL_SECONDS, env=env, cwd=scratch, account=account, until=never)
+
+        if self.scripts is Scripts.NEVER:
+            return None
+        try:
+            done = work() if self.scripts is Scripts.FREELY else read_only.call(work, accounts.home(account), scratch)
+        except read_only.UnavailableError:
+            self.skipped = True
+            return None
+        printed = re.search(rf"{_MARK}([\w+/=\n]+){_MARK}", done.stdout)
+        with contextlib.suppress(ValueError):
+            entries = os.fsdecode(base64.b64decode(printed[1] if printed else "")).split("\0")[:-1]
+            return dict(entry.partition("=")[::2] for entry in entries) or None
+        return None
 
 
 def _plain(account: Account, scratch: Path) -> dict[str, str]:
@@ -97,7 +152,7 @@ def _lent(variables: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in variables.items() if TELLING.fullmatch(name) and name != "PYTHONPATH"}
 
 
-def _after_login(account: Account) -> dict[str, str] | None:
+def _after_login(account: Account, shells: _Shells) -> dict[str, str] | None:
     try:
         shell = pwd.getpwuid(account.uid).pw_shell
     except KeyError:
@@ -105,12 +160,12 @@ def _after_login(account: Account) -> dict[str, str] | None:
     # Most people's settings stand below the line that stops a shell which is not interactive.
     options = ["-i"] if shell.endswith("csh") else ["-l", "-i"]
     with _sandbox.home_of(account, None) as scratch:
-        env = {**_plain(account, scratch), "HISTFILE": os.devnull, "TERM": "dumb"}
-        return _printed([shell, *options, "-c", _PRINT], account, env, scratch)
+        env = {**_plain(account, scratch), "TMPDIR": str(scratch), "HISTFILE": os.devnull, "TERM": "dumb"}
+        return shells.variables_after([shell, *options, "-c", _PRINT], account, env, scratch)
 
 
 def _activated(
-    interpreter: Interpreter, account: Account, env: dict[str, str], scratch: Path, *, scripts: bool
+    interpreter: Interpreter, account: Account, env: dict[str, str], scratch: Path, shells: _Shells
 ) -> dict[str, str]:
     """Ours must work without."""
     prefix = interpreter.prefix
@@ -123,12 +178,6 @@ def _activated(
     state = run(["head", "--bytes=65536", f"{prefix}/conda-meta/state"], timeout=_SHELL_SECONDS, account=account)
     with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError):  # `conda env config vars set` wrote it.
         env.update({name: str(value) for name, value in json.loads(state.stdout)["env_vars"].items()})
-    if scripts and glob.glob(f"{glob.escape(prefix)}/etc/conda/activate.d/*.sh"):
-        return _printed(["/bin/bash", "-c", _ACTIVATE], account, env, scratch) or env
+    if glob.glob(f"{glob.escape(prefix)}/etc/conda/activate.d/*.sh"):
+        return shells.variables_after(["/bin/bash", "-c", _ACTIVATE], account, env, scratch) or env
     return env
-
-
-def _printed(argv: list[str], account: Account, env: dict[str, str], scratch: Path) -> dict[str, str] | None:
-    done = run(argv, timeout=_SHELL_SECONDS, env=env, cwd=scratch, account=account, until=never)
-    entries = done.stdout.partition(_MARK)[2].split("\0")[:-1]
-    return dict(entry.partition("=")[::2] for entry in entries) or None

@@ -8,6 +8,7 @@ import pwd
 import re
 
 from .._detect.sysroot import Sysroot
+from .._escaping import escaped
 from .._store import Json
 
 _PEOPLE = range(1000, 65534)
@@ -27,9 +28,10 @@ def describe(root: Sysroot, users: list[str]) -> Json:
     aliases = [line.partition("#")[0].split() for line in root.text("/etc/hosts").splitlines()]
     searched = re.findall(r"^(?:search|domain)[ \t]+(.*)", root.text("/etc/resolv.conf"), re.MULTILINE)
     serials = [root.text(f"/sys/class/dmi/id/{name}") for name in _SERIALS]
-    return {
+    found = {
         "hosts": [*own, *(name for line in aliases if set(own).intersection(line) for name in line[1:])],
         "domains": " ".join(searched).split(),
         "homes": homes,
         "serials": [each for each in serials if re.search(r"\d", each)],  # The others say `Not Specified`.
     }
+    return dict(escaped(found))

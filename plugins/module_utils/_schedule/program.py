@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import inspect
 import io
-import os
 import sys
 import zipfile
-from pathlib import Path
 from types import ModuleType
 
-from .. import _sandbox
+from .. import _sandbox, _trust
 from .._errors import StackError
 from .._store import Json
 from .._system.commands import attempt
@@ -19,12 +17,10 @@ from .._system.commands import attempt
 def python(purpose: str) -> str:
     """Root starts it unattended, so nobody else may be able to change it."""
     for candidate in (str(_sandbox.system_python()), sys.executable):
-        real = Path(os.path.realpath(candidate))
-        parts = [each.stat() for each in (real, *real.parents, *Path(candidate).parents)]
-        safe = not any(each.st_uid or each.st_mode & 0o002 for each in parts) and " " not in candidate
+        safe = not _trust.flaws(candidate, uid=0) and " " not in candidate
         if safe and attempt(candidate, "-I", "-c", "import sys; sys.exit(sys.version_info < (3, 8))").ok:
             return candidate
-    raise StackError(f"{purpose} needs a Python 3.8 or later that root owns. Install the system's python3.")
+    raise StackError(f"{purpose} needs a Python 3.8 or later that only root can change. Install the system's python3.")
 
 
 def archive(entry: ModuleType, settings: Json) -> bytes:

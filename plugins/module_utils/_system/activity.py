@@ -1,20 +1,28 @@
-"""Who is using a host: processes on its GPUs, containers with its driver, Slurm jobs, and the user's own check."""
+"""Who is using a host: GPU processes, desktops, containers with its driver, Slurm jobs, the user's own check."""
 
 from __future__ import annotations
 
 import os
 import pwd
 import re
+import time
 from dataclasses import dataclass
 from typing import Iterator, Pattern, Sequence
 
+from .._detect import pci
 from .._detect.sysroot import Sysroot
 from .._store import Json
 from .commands import attempt
+from .desktop import Desktop, real_unit, system_units
 
 _CHECK_SECONDS = 120
 _MOST_NAMED = 8
 _SLURM_STEP = re.compile(r"slurmstepd: \[(\d+)\.")
+# A device that every user of the vendor's compute driver opens.
+_VENDOR_DEVICES = {"nvidia": "/dev/nvidia0", "amd": "/dev/kfd"}
+# These keep DRM nodes open on behalf of a session or of the boot screen. So does process 1, for logind.
+_SEAT_SERVICES = {"systemd-logind.service", "seatd.service", "plymouth-start.service"}
+_LOGIN_SCREEN_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -28,9 +36,10 @@ class Signs:
 
 def causes(root: Sysroot, signs: Signs, idle_command: str | None) -> list[str]:
     """A phrase for each thing that a change would disturb."""
-    found: dict[str, str] = {}
+    search = _Search(root, signs)
+    found = dict(search.desktops())
     for pid in sorted(filter(str.isdigit, root.names("/proc")), key=int):
-        for key, cause in _causes_of(root, pid, signs):
+        for key, cause in search.causes_of(pid):
             found.setdefault(key, cause)
     named = list(found.values())
     if len(named) > _MOST_NAMED:
@@ -55,21 +64,59 @@ def mappers(root: Sysroot, folders: Sequence[str]) -> list[str]:
     return [pid for pid in pids if any(map(root.text(f"/proc/{pid}/maps").__contains__, marks))][:_MOST_NAMED]
 
 
-def _causes_of(root: Sysroot, pid: str, signs: Signs) -> Iterator[tuple[str, str]]:
-    folder = f"/proc/{pid}"
-    job = _SLURM_STEP.match(root.text(f"{folder}/cmdline"))
-    if job:
-        yield f"job {job.group(1)}", f"Slurm job {job.group(1)} is running"
-    # Only the system's own services: a user can give any name to one of theirs.
-    groups = re.findall(r":/(?:docker/\w+/)?system\.slice/(?:[^/\n]+\.slice/)*([^/\n]+)", root.text(f"{folder}/cgroup"))
-    if any(unit in signs.units for unit in groups):
-        return
-    targets = (_target(root, f"{folder}/fd/{name}") for name in root.names(f"{folder}/fd"))
-    device = next((each for each in targets if signs.devices.match(each)), None)
-    if device:
-        yield pid, f"{_described(root, pid)} has {device} open"
-    else:
-        yield from _container_of(root, pid, signs)
+def await_login_screen_exit(root: Sysroot, desktop: Desktop) -> None:
+    """Its processes are not in the display manager's unit, so they hold the GPU a moment longer than that runs."""
+
+    def holds_a_gpu(pid: str) -> bool:
+        shows_it = desktop.is_login_screen(root.text(f"/proc/{pid}/cgroup"))
+        return shows_it and any(each.startswith(("/dev/nvidia", "/dev/dri/")) for each in _open_files(root, pid))
+
+    deadline = time.monotonic() + _LOGIN_SCREEN_SECONDS
+    while any(map(holds_a_gpu, filter(str.isdigit, root.names("/proc")))) and time.monotonic() < deadline:
+        time.sleep(0.2)
+
+
+class _Search:
+    def __init__(self, root: Sysroot, signs: Signs) -> None:
+        self._root = root
+        self._signs = signs
+        self._desktop = Desktop.of(root)
+        self._stopped = {real_unit(root, unit) for unit in signs.units}
+        # A desktop on nouveau or amdgpu opens only these, and none of the vendor's own devices.
+        self._drm_nodes = {
+            f"/dev/dri/{name}"
+            for gpu in pci.scan(root)[0]
+            if signs.devices.match(_VENDOR_DEVICES[gpu["vendor"]])
+            for name in root.names(f"{pci.DEVICES}/{gpu['address']}/drm")
+        }
+
+    def desktops(self) -> Iterator[tuple[str, str]]:
+        """Stopping the display manager ends every desktop session, whichever GPU draws it."""
+        manager = self._desktop.manager
+        for user in self._desktop.users if manager in self._stopped else []:
+            yield f"desktop {user}", f"{user} is logged in to a desktop, which stopping {manager} would end"
+
+    def causes_of(self, pid: str) -> Iterator[tuple[str, str]]:
+        """Each with a key that is the same for all processes of one job or container."""
+        root = self._root
+        job = _SLURM_STEP.match(root.text(f"/proc/{pid}/cmdline"))
+        if job:
+            yield f"job {job.group(1)}", f"Slurm job {job.group(1)} is running"
+        cgroups = root.text(f"/proc/{pid}/cgroup")
+        units = system_units(cgroups)
+        if self._stopped.intersection(units) or self._desktop.is_login_screen(cgroups):
+            return
+        drm_nodes = () if pid == "1" or _SEAT_SERVICES.intersection(units) else self._drm_nodes
+        devices = (each for each in _open_files(root, pid) if self._signs.devices.match(each) or each in drm_nodes)
+        device = next(devices, None)
+        if device:
+            yield pid, f"{_described(root, pid)} has {device} open"
+        else:
+            yield from _container_of(root, pid, self._signs)
+
+
+def _open_files(root: Sysroot, pid: str) -> Iterator[str]:
+    return (_target(root, f"/proc/{pid}/fd/{name}") for name in root.names(f"/proc/{pid}/fd"))
 
 
 def _container_of(root: Sysroot, pid: str, signs: Signs) -> Iterator[tuple[str, str]]:

@@ -5,7 +5,10 @@ from __future__ import annotations
 import os
 from typing import Iterable
 
+from .._detect.sysroot import Sysroot
+from . import activity
 from .commands import attempt, must
+from .desktop import Desktop, real_unit
 
 _SECONDS = 900  # A fabric manager trains every link before it reports back.
 _RUNNING = ("active", "activating", "reloading", "refreshing")
@@ -24,8 +27,12 @@ def active(units: Iterable[str]) -> list[str]:
 
 
 def stop(units: Iterable[str]) -> None:
+    root = Sysroot()
+    desktop = Desktop.of(root)
     for unit in active(units):
         must(f"Stopping {unit}", "systemctl", "stop", "--", unit, timeout=_SECONDS)
+        if real_unit(root, unit) == desktop.manager:
+            activity.await_login_screen_exit(root, desktop)
 
 
 def start(unit: str, *, anew: bool = False) -> str | None:

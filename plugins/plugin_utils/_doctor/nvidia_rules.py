@@ -289,8 +289,8 @@ def _hung(case: Case) -> Iterator[Finding]:
         yield Finding(
             "The driver hangs",
             [case.smi["message"], *case.logged("Xid")],
-            "A card is stuck, or many cards start slowly because persistence mode is off.",
-            "If `sudo nvidia-smi -pm 1` ends, that cures it. Otherwise reboot when the host is idle.",
+            "A card or its driver is stuck. Even without persistence mode, healthy cards answer well within that time.",
+            "Reboot when the host is idle.",
         )
 
 

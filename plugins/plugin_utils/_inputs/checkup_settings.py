@@ -18,11 +18,13 @@ def shared(given: Json, facts: Json, catalog: Catalog) -> Json:
     cards = machine.parse(facts, None, catalog).gpus
     entries = values.sequence(given.get("exclude_gpus"), "gpu_host_exclude_gpus")
     scripts = given.get("scripts")
+    automatic = values.is_unset(scripts) or str(scripts).strip().lower() == "auto"
     return {
         "facts": facts,
         "root": given.get("root") or None,
         "user": system_settings.verify_user(given, facts),
-        "scripts": values.is_unset(scripts) or values.boolean(scripts, "gpu_host_user_scripts"),
+        "scripts": automatic or values.boolean(scripts, "gpu_host_user_scripts"),
+        "read_only": automatic,
         "excluded": [gpu.address for entry in entries for gpu in gpus.named_by(entry, cards, catalog) if gpu.address],
     }
 

@@ -15,7 +15,7 @@ gpu_host_wait: 0
 gpu_host_idle_command:
 gpu_host_before_disruption:
 gpu_host_after_disruption:
-gpu_host_user_scripts: true
+gpu_host_user_scripts: auto
 gpu_host_doctor_interpreters: []
 gpu_host_doctor_timeout: 2m
 gpu_host_benchmark_interpreter:

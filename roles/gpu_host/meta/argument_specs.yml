@@ -70,9 +70,11 @@ argument_specs:
         description: A file of your own tasks, run once the host is verified after a disruption, as to resume that node.
         type: raw
       gpu_host_user_scripts: &scripts
-        description: Let the doctor and the benchmark run users' shell files and conda's activation scripts.
+        description:
+          - Whether the doctor and the benchmark run L(users' shell files and conda's activation scripts,docs/doctor.md#users-scripts).
+          - V(auto) runs them so that they cannot change the user's home, V(true) without that protection, and V(false) not at all.
         type: raw
-        default: true
+        default: auto
       gpu_host_doctor_interpreters: &interpreters
         description: Pythons, or their environments' folders, for the L(doctor,docs/doctor.md) to examine in place of those that it finds.
         type: raw
