@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from pathlib import Path
 
 from ..module_utils._errors import StackError
@@ -10,7 +11,7 @@ from ..plugin_utils._action import StackAction
 from ..plugin_utils._bundle import environments
 from ..plugin_utils._bundle.folder import Bundle
 from ..plugin_utils._inputs import values
-from ..plugin_utils._lock import file, matching, places
+from ..plugin_utils._lock import file, matching, places, planning
 from ..plugin_utils._lock.locking import Update
 from ..plugin_utils._lock.matching import Host
 from ..plugin_utils._plan import planner
@@ -31,6 +32,9 @@ class ActionModule(StackAction):
         except RefusalError as refusal:
             conflict = {"code": refusal.code, "message": refusal.message}
             return {"failed": True, "msg": str(refusal), "conflict": conflict, "alternatives": refusal.alternatives}
+        if not (settings and settings["makes"]):  # Only making a lock or a bundle reads it after this.
+            for each in result["plan"]["environments"]:
+                del each["internal"]["for_lock"]
         return {**result, "summary": [row.line.strip() for row in rows.of_plan(result["plan"])]}
 
     def _plan(self, arguments: Json, locked: list[Json] | None = None) -> Json:
@@ -69,21 +73,26 @@ class ActionModule(StackAction):
     def _for_a_new_lock(self, arguments: Json, paths: list[Path], update: object) -> Json:
         """`paths` are the lock and its copies."""
         path, host, moving = paths[0], self._host(arguments), Update.parse(update)
-        held = matching.preferences([each for each in file.read(path) if not moving.covers(each.name)], host)
-        plan = self._plan({**arguments, "host": {**arguments["host"], "disk": None, "root_problem": None}}, held)
+        staying = [each for each in file.read(path) if not moving.covers(each.name)]
+        anywhere = {**arguments, "host": {**arguments["host"], "disk": None, "root_problem": None}}
+        preferences = matching.preferences(staying, host, only_its_own_bind=True)
+        plan = planning.held(functools.partial(self._plan, anywhere), preferences)
         order = {"files": [*map(str, paths)], "arch": host.arch, "glibc": host.glibc}
         return {"plan": {**plan, "lock": str(path)}, "lock": order}
 
     def _under_a_lock(self, arguments: Json, path: Path, bundle: Bundle | None) -> Json:
-        entries, host = file.read(path), self._host(arguments)
-        plan = self._plan(arguments, matching.preferences(entries, host))
-        for each in installing.lockable(plan):
-            entry = matching.require(entries, host, each, str(path), bundle is not None and path == bundle.lock)
+        plan, entries = planning.follow(
+            functools.partial(self._plan, arguments),
+            file.read(path),
+            self._host(arguments),
+            str(path),
+            of_a_bundle=bundle is not None and path == bundle.lock,
+        )
+        for planned in (each for each in plan["environments"] if each["name"] in entries):
+            entry, folder = entries[planned["name"]], str(bundle.folder) if bundle else None
             if bundle:
                 environments.require(bundle, entry)
-            folder = str(bundle.folder) if bundle else None
-            each["internal"]["locked"] = {"file": str(path), "digest": entry.digest, "bundle": folder}
-            plan["reasons"].append(f"{each['name']}: its packages are those of {path}.")
+            planned["internal"]["locked"] = {"file": str(path), "digest": entry.digest, "bundle": folder}
         return {**plan, "lock": str(path)}
 
     def _host(self, arguments: Json) -> Host:

@@ -94,3 +94,14 @@ def test_lock_writes_from_a_yaml_inventory_and_keeps_copies_alike(project, tmp_p
         each.write_text(STORED.read_text().replace("'2.36'", "'2.17'"))
     project.run("lock", cwd=tmp_path / "elsewhere").succeeded()
     assert ["  hosts:\n  - here\n  - new\n" in each.read_text() for each in copies] == [True, True]
+
+
+def test_a_stored_lock_outlives_a_new_constraint_and_the_plan_names_it(project):
+    project.lock.write_text(STORED.read_text().replace("'2.36'", "'2.17'"))
+    cap = {"code": "cap", "constraints": ["numpy<2"], "message": "a newer NumPy breaks it"}
+    project.set(tensorflow_packages=["labkit"], gpu_host_catalog={"defects": [cap]})
+    playbook = project.folder / "all.yml"
+    shown = {"ansible.builtin.debug": {"msg": "follows {{ gpu_host_result.plan.lock }}"}}
+    plays = [{"import_playbook": "gpulab.stack.plan"}, {"hosts": "all", "gather_facts": False, "tasks": [shown]}]
+    playbook.write_text(json.dumps(plays))
+    project.run(playbook).succeeded().says("now known to need numpy<2", f"follows {project.lock}")

@@ -161,13 +161,18 @@ def test_another_commit_is_a_change():
     assert pins.changes(old, new) == ["x git+https://g/x@a -> git+https://g/x@b"]
 
 
-def test_where_the_lock_is(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert (file.place("", must_exist=True), file.place(None, must_exist=False)) == (None, tmp_path / "gpulab.lock")
-    (tmp_path / "gpulab.lock").touch()
-    assert (file.place(None, must_exist=True), file.place("No", must_exist=True)) == (tmp_path / "gpulab.lock", None)
+def test_where_the_lock_is(tmp_path):
+    def found(given, must_exist=True):
+        return places.find(given, [tmp_path], must_exist=must_exist)
+
+    default = tmp_path / "gpulab.lock"
+    assert (found(""), found(None, must_exist=False), found(1, must_exist=False)) == ([], [default], [default])
+    with pytest.raises(StackError, match="does not exist"):
+        found(True)
+    default.touch()
+    assert (found(None), found("No"), found(0), found("0")) == ([default], [], [], [])
     with pytest.raises(StackError, match="names the folder"):
-        file.place(".", must_exist=True)
+        found(".")
 
 
 def test_drift():

@@ -5,7 +5,6 @@ import pytest
 from plugins.module_utils._errors import StackError
 from plugins.plugin_utils._bundle.folder import Bundle
 from plugins.plugin_utils._inputs import environment_file, values
-from plugins.plugin_utils._lock import file
 
 
 def parsed(text):
@@ -45,12 +44,11 @@ def test_a_merge_key_merges_and_may_be_overridden():
 
 
 @pytest.mark.parametrize("off", [0, "0", False, " No ", "n", "F", 0.0])
-def test_what_ansible_reads_as_false_names_no_file(off):
-    assert (file.place(off, must_exist=False), Bundle.at(off)) == (None, None)
+def test_what_ansible_reads_as_false_names_no_folder(off):
+    assert Bundle.at(off) is None
 
 
 @pytest.mark.parametrize("on", [1, "1", True, "True", "y"])
-def test_what_ansible_reads_as_true_names_no_file(on):
-    assert file.place(on, must_exist=False).name == "gpulab.lock"
+def test_what_ansible_reads_as_true_names_no_folder(on):
     with pytest.raises(StackError, match="Name a folder"):
         Bundle.at(on)

@@ -19,7 +19,7 @@ from ...module_utils._store import Json
 from ...module_utils._text import count
 from .._file_lock import locked
 from .._inputs import values
-from .._lock.places import DEFAULT as LOCK
+from .._lock.file import DEFAULT as LOCK
 from .._plan.refusal import RefusalError
 from .._tools.fetch import cache_folder
 

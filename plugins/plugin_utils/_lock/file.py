@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import dataclasses
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from ...module_utils._store import Json
 from .._inputs import bounded_yaml, limits
 
 FORMAT = 1
+DEFAULT = "gpulab.lock"
 _HEADER = "# Written by gpulab.stack.lock. Commit it; to change it, run that playbook.\n"
 _WORD, _HASH = r"\w[\w.+!-]*", "[0-9a-f]{64}"
 # These become lines of files that installers read.
@@ -33,6 +33,17 @@ _FIELDS = {
 
 
 @dataclass(frozen=True)
+class Basis:
+    """What an entry was made for. With it, a later catalog is not needed to tell whether the entry fits a host."""
+
+    settings: list[str]  # The lines of `asked` that come from the user.
+    rocm: str = ""  # The release that its TensorFlow is built for.
+    libraries: list[str] | None = None  # The CUDA libraries that it brings, if that is known.
+    xla: bool = True  # Whether it brings the compiler that XLA needs.
+    not_for: list[Json] = field(default_factory=list)  # Conditions on the NVIDIA cards that it cannot serve.
+
+
+@dataclass(frozen=True)
 class Entry:
     """One environment, for one kind of host."""
 
@@ -45,6 +56,7 @@ class Entry:
     conda: list[Json]
     pip: list[Json]
     image: str = ""  # A container's digest, in place of those two.
+    basis: Basis | None = None  # Release 1.0.0 wrote none.
 
     @property
     def pins(self) -> Json:
@@ -91,11 +103,13 @@ def write(path: Path, entries: list[Entry]) -> None:
 def text(entries: list[Entry]) -> str:
     written = [
         {
-            **{key: value for key, value in dataclasses.asdict(entry).items() if value or key != "image"},
+            **{key: getattr(entry, key) for key in ("name", "arch", "glibc", "hosts", "labels", "asked")},
+            **({"basis": _written_basis(entry.basis)} if entry.basis else {}),
             "conda": [_Line({key: each[key] for key in _FIELDS["conda"]}) for each in entry.conda],
             "pip": [*map(_pip_line, entry.pip)],
+            **({"image": entry.image} if entry.image else {}),
         }
-        for entry in sorted(entries, key=lambda each: (each.name, each.arch, each.asked))
+        for entry in sorted(entries, key=lambda each: (each.name, each.arch, each.asked, each.hosts))
     ]
     document = {"format": FORMAT, "environments": written}
     return _HEADER + yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=2**16, allow_unicode=True)
@@ -104,6 +118,32 @@ def text(entries: list[Entry]) -> str:
 def normalised(entry: Entry) -> Entry:
     """As it will be read again."""
     return _entry(yaml.load(text([entry]), yaml.BaseLoader)["environments"][0])  # noqa: S506
+
+
+def _written_basis(basis: Basis) -> Json:
+    """Without the keys that have their usual value."""
+    return {
+        "settings": basis.settings,
+        **({"rocm": basis.rocm} if basis.rocm else {}),
+        **({"libraries": " ".join(basis.libraries)} if basis.libraries else {}),
+        **({} if basis.xla else {"xla": False}),
+        **({"not_for": [*map(_Line, basis.not_for)]} if basis.not_for else {}),
+    }
+
+
+def _basis(given: Any) -> Basis:
+    texts = _checked(given, {"rocm": r"[\d.]*", "libraries": r"[\w. +-]*", "xla": "(true|false)?"})
+    ranges = dict.fromkeys(
+        ("capability", "unless_capability"), r"((([<>]=?|[=!~]=)\d+(\.\d+)*|[=!]=\d+(\.\d+)*\.\*)(,|\Z))*"
+    )
+    conditions = (_checked(each, ranges) for each in given.get("not_for") or [])
+    return Basis(
+        settings=[*map(str, given["settings"])],
+        rocm=texts["rocm"],
+        libraries=texts["libraries"].split() or None,
+        xla=texts["xla"] != "false",
+        not_for=[{key: value for key, value in each.items() if value} for each in conditions],
+    )
 
 
 def _pip_line(package: Json) -> _Line:
@@ -131,6 +171,7 @@ def _entry(given: Any) -> Entry:
         conda=sorted(map(_conda_package, conda), key=lambda each: each["name"]),
         pip=[*map(_pip_package, pip)],
         image=_checked(given, {"name": ".*", "image": f"(sha256:{_HASH})?"})["image"],
+        basis=_basis(given["basis"]) if "basis" in given else None,
     )
 
 

@@ -6,6 +6,7 @@ import dataclasses
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from ...module_utils import _store
 from ...module_utils._envs import pins
 from ...module_utils._envs.platform import Platform
 from ...module_utils._envs.recipe import Recipe
@@ -14,8 +15,8 @@ from ...module_utils._store import Json
 from ...module_utils._text import count
 from .._inputs import values, versions
 from .._inputs.mirrors import Mirrors
-from . import file, matching, registry
-from .file import Entry
+from . import faults, file, matching, registry
+from .file import Basis, Entry
 from .matching import Host
 from .resolver import Resolver
 
@@ -43,6 +44,7 @@ class Kind:
     name: str
     recipe: Recipe
     hosts: list[Host] = field(default_factory=list)
+    plans: dict[Host, Json] = field(default_factory=dict)  # Each host's planned environment.
 
     @property
     def oldest(self) -> Host:
@@ -55,8 +57,10 @@ def kinds(plans: list[tuple[Host, list[Json], Mirrors | None]]) -> list[Kind]:
     for host, environments, mirrors in plans:
         for planned in (each for each in environments if "wheel" not in each["internal"]):
             recipe = matching.recipe(planned, mirrors)
-            key = (planned["name"], host.arch, *matching.asked(recipe))
-            found.setdefault(key, Kind(planned["name"], recipe)).hosts.append(host)
+            key = (planned["name"], host.arch, *matching.asked(recipe), _store.fingerprint(recipe.hashes))
+            kind = found.setdefault(key, Kind(planned["name"], recipe))
+            kind.hosts.append(host)
+            kind.plans[host] = planned
     return list(found.values())
 
 
@@ -68,25 +72,47 @@ class Locking:
     announce: Callable[[str], None]
     made: list[tuple[Kind, Entry]] = field(default_factory=list)
     problems: dict[str, str] = field(default_factory=dict)  # By host.
+    _fresh: list[Entry] = field(default_factory=list)  # Those that were resolved in this run.
 
     def add(self, kind: Kind) -> None:
-        try:
-            self.made.append((kind, self._entry(kind)))
-        except StackError as error:
-            self.problems.update({host.name: f"'{kind.name}' was not locked. {error}" for host in kind.hosts})
+        kept = {host: entry for host in kind.hosts if (entry := self._kept(host, kind.plans[host]))}
+        if len(kept) < len(kind.hosts):
+            # An entry that is resolved again, as for a new host's older glibc, takes its hosts along.
+            asked = matching.asked(kind.recipe)
+            hosts = [host for host in kind.hosts if host not in kept or kept[host].asked == asked]
+            try:
+                entry = self._resolved(dataclasses.replace(kind, hosts=hosts))
+            except StackError as error:
+                unserved = (host for host in hosts if host not in kept)
+                self.problems.update({host.name: f"'{kind.name}' was not locked. {error}" for host in unserved})
+            else:
+                self._fresh.append(_with_basis(entry, [kind.plans[host] for host in hosts]))
+                kept |= dict.fromkeys(hosts, self._fresh[-1])
+        for host, entry in kept.items():
+            self._record(kind, host, entry)
 
     def entries(self, seen: list[str]) -> list[Entry]:
-        """An old entry lasts while it has a host that this run did not lock, as under --limit."""
+        """An old entry lasts while it has a host that this run did not lock, as under --limit.
+
+        If the same request was resolved again, such a host moves along to the new entry.
+        """
         settled = set(seen) - set(self.problems)
         moved = {(kind.name, host.name) for kind, __ in self.made for host in kind.hosts}
-        staying = {
-            _key(each): [name for name in each.hosts if name not in settled and (each.name, name) not in moved]
+        served = [
+            (self._successor(each), name)
             for each in self.old
-        }
-        latest = {_key(each): each for each in (*self.old, *(entry for __, entry in self.made))}
-        for kind, entry in self.made:
-            staying.setdefault(_key(entry), []).extend(host.name for host in kind.hosts)
-        return [dataclasses.replace(latest[key], hosts=sorted(names)) for key, names in staying.items() if names]
+            for name in each.hosts
+            if name not in settled and (each.name, name) not in moved
+        ]
+        served += [(entry, host.name) for kind, entry in self.made for host in kind.hosts]
+        found: dict[tuple[str, ...], Entry] = {}
+        for entry, name in served:
+            found.setdefault(_identity(entry), dataclasses.replace(entry, hosts=[])).hosts.append(name)
+        return [dataclasses.replace(each, hosts=sorted(each.hosts)) for each in found.values()]
+
+    def _successor(self, old: Entry) -> Entry:
+        fresh = (each for each in self._fresh if _key(each) == _key(old))
+        return next((each for each in fresh if _settings(each) == _settings(old) or not old.basis), old)
 
     def story(self, new: list[Entry]) -> Iterator[str]:
         for kind, entry in self.made:
@@ -97,24 +123,42 @@ class Locking:
             yield f"{entry}, for {count(len(kind.hosts), 'host')}: {summary}"
             yield from (f"  {line}" for line in lines)
             yield from (f"  {each['name']} has no hash to check" for each in entry.pip if not each["sha256"])
+            known = (each for planned in kind.plans.values() for each in faults.known(entry, planned).values())
+            yield from (f"  {each}; gpu_host_lock_update mends that" for each in dict.fromkeys(known))
             if entry.image and kind.recipe.pip:
                 yield "  the pip requirements on top of the image are not locked"
         remaining = {each.name for each in new}
         yield from (f"{each}: dropped" for each in self.old if each.name not in remaining)
 
     def _before(self, kind: Kind) -> Entry | None:
-        return matching.nearest(self.old, kind.oldest, kind.name, matching.asked(kind.recipe))
+        host = kind.oldest
+        serving = matching.fitting(self.old, host, kind.plans[host]) if kind.plans else None
+        return serving or matching.nearest(self.old, host, kind.name, matching.asked(kind.recipe))
 
-    def _entry(self, kind: Kind) -> Entry:
+    def _kept(self, host: Host, planned: Json) -> Entry | None:
+        """The old entry that still serves the host. A new host does not join one that is known to be faulty."""
+        entry = None if self.update.covers(planned["name"]) else matching.fitting(self.old, host, planned)
+        return entry if entry and (host.name in entry.hosts or not faults.known(entry, planned)) else None
+
+    def _record(self, kind: Kind, host: Host, entry: Entry) -> None:
+        """An entry holds its release only for the wishes that it names, so hosts with other wishes get a copy."""
+        planned = kind.plans[host]
+        own = dataclasses.replace(entry, labels={**entry.labels, "wishes": planned["internal"]["labels"]["wishes"]})
+        sharing = next((each for each, made in self.made if _identity(made) == _identity(own)), None)
+        if sharing is None:
+            sharing = Kind(kind.name, kind.recipe)
+            self.made.append((sharing, own))
+        sharing.hosts.append(host)
+        sharing.plans[host] = planned
+
+    def _resolved(self, kind: Kind) -> Entry:
         host, recipe, asked, before = kind.oldest, kind.recipe, matching.asked(kind.recipe), self._before(kind)
-        same = before if before and before.asked == asked else None
+        same = next((each for each in host.entries(self.old) if (each.name, each.asked) == (kind.name, asked)), None)
         held = None if self.update.covers(kind.name) else before
         labels = {key: recipe.labels[key] for key in ("accelerator", "tensorflow", "python", "wishes")}
-        if held and same and host.runs(same):
-            return file.normalised(dataclasses.replace(same, labels=labels))
         self.announce(f"{kind.name}: resolving for {count(len(kind.hosts), 'host')}")
         if recipe.image:
-            stays = held.image if held and f"image {recipe.image}" in held.asked else ""
+            stays = held.image if held and matching.image(held) == recipe.image else ""
             digest = stays or registry.digest(recipe.image, recipe.mirrors)
             return file.normalised(Entry(kind.name, host.arch, "0", [], labels, asked, [], [], digest))
         # Hosts outside this run may need the older glibc.
@@ -132,7 +176,25 @@ class Locking:
 
 
 def _key(entry: Entry) -> tuple[str, ...]:
-    return (entry.name, entry.arch, *entry.asked)
+    return (entry.name, entry.arch, *entry.asked, _store.fingerprint(entry.labels["wishes"]))
+
+
+def _identity(entry: Entry) -> tuple[str, ...]:
+    return (*_key(entry), entry.glibc, entry.digest, *_settings(entry))
+
+
+def _settings(entry: Entry) -> list[str]:
+    return entry.basis.settings if entry.basis else []
+
+
+def _with_basis(entry: Entry, plans: list[Json]) -> Entry:
+    """`plans` ask for the same packages, but one host may have by a setting what another has from the catalog."""
+    first, *others = map(matching.settings, plans)
+    settings = [line for line in first if all(line in each for each in others)]
+    facts, labels = plans[0]["internal"]["for_lock"], plans[0]["internal"]["labels"]
+    not_for = faults.unfit_cards(entry, facts["defects_of_other_cards"], settings)
+    basis = Basis(settings, facts["rocm"], labels["libraries"], labels["xla"], not_for)
+    return file.normalised(dataclasses.replace(entry, basis=basis))
 
 
 def _of_conda(asked: list[str]) -> list[str]:

@@ -8,8 +8,7 @@ from pathlib import Path
 from ...module_utils._errors import StackError
 from .._inputs import values
 from . import file
-
-DEFAULT = "gpulab.lock"
+from .file import DEFAULT
 
 
 def find(given: object, folders: Sequence[Path], *, must_exist: bool) -> list[Path]:

@@ -10,7 +10,7 @@ from ...module_utils._containers.command import apptainer
 from ...module_utils._store import Json
 from .._catalog.catalog import Catalog
 from .._inputs import versions
-from . import barriers, cards, images, packaging, search
+from . import barriers, cards, images, locked, packaging, search
 from .images import Pick
 from .machine import Machine
 from .refusal import RefusalError
@@ -27,7 +27,7 @@ _NO_WHEEL = (
 
 def environment(pick: Pick) -> Json:
     """With the keys of a native one."""
-    wish, image = pick.wish, pick.image
+    wish, image = pick.wish, locked.image(pick).image
     summary = {"accelerator": image.accelerator, "tensorflow": image.tensorflow, "python": image.python}
     hidden = cards.choose(pick.machine, wish).names_of_hidden()
     targets = sorted({card.capability for card in pick.cards})
@@ -52,19 +52,29 @@ def environment(pick: Pick) -> Json:
             "image": image.reference,
             "hidden_gpus": hidden,
             "rocm": rocm if image.rocm else {},
+            "hashes": wish.hashes,
+            "for_lock": {
+                "held": False,
+                "settings": {"conda": [], "pip": wish.packages, "constraint": wish.constraints},
+                "constraints": {},
+                "capabilities": [],
+                "rocm": "",
+                "defects_of_other_cards": [],
+            },
             "labels": {**summary, "wishes": wish.pins(), "libraries": [], "xla": True},
         },
     }
 
 
 def reasons(pick: Pick) -> Iterator[str]:
+    pick = locked.image(pick)
     serves = "the cards and the driver" if pick.cards else "a host with no GPU to use"
     yield f"{pick.wish.name}: the image {pick.image.reference} serves {serves}."
     yield f"{pick.wish.name}: without Docker, use `{apptainer(pick.image.reference, pick.image.accelerator)}`."
 
 
 def warnings(solution: Solution) -> Iterator[tuple[str, str]]:
-    for pick in (each for each in solution.picks if each.image.grade != "native"):
+    for pick in (each for each in map(locked.image, solution.picks) if each.image.grade != "native"):
         subject = f"{pick.wish.name}: {pick.image.reference}"
         yield "image-unproven", f"{subject} is {pick.image.grade}, so verification decides: {pick.image.note}."
     for candidate in (each.candidate for each in solution.choices if each.candidate.grade != "native"):

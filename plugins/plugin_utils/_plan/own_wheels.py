@@ -13,6 +13,7 @@ from .._catalog.catalog import Catalog
 from .._inputs import versions
 from .._inputs.build_settings import BuildSettings
 from .._inputs.wheel_file import WheelFile
+from . import locked
 from .candidate import Candidate
 from .refusal import RefusalError
 
@@ -28,10 +29,10 @@ class FromSource(Candidate):
 
 
 def adapted(published: list[Candidate], settings: BuildSettings) -> list[Candidate]:
-    """The candidates of one environment, newest first, as its `wheel` has them."""
+    """The candidates of one environment, newest first, as its `wheel` has them. A lock holds only published ones."""
     first, wish = published[0], published[0].wish
     if not wish.wheel:
-        return published
+        return locked.narrowed(published)
     if first.accelerator == "rocm":
         message = f"'{wish.name}' would use ROCm, and only wheels for CUDA or the CPU can be built or brought."
         raise RefusalError("own-wheel", message, wish.name)

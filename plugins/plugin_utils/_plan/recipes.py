@@ -9,6 +9,7 @@ from .._inputs import requirements, versions
 from . import cards
 from .candidate import Candidate
 from .choice import Choice
+from .locked import Locked
 from .rocm_packaging import Release
 
 _LARGEST_JIT_CACHE = str(4 * 2**30)
@@ -24,8 +25,7 @@ def environment(choice: Choice, rocm: Release | None) -> Json:
     targets = sorted({route.target for route in candidate.routes})
     if rocm and rocm.comes_as_wheels:
         wanted.append(f"rocm[{','.join(['libraries', *(f'device-{each}' for each in targets)])}]=={rocm.row.version}")
-    if _needs_legacy_keras(candidate):
-        wanted.append(f"tf-keras=={versions.series(release.version)}.*")
+    wanted += _legacy_keras(candidate)
     # Packages that depend on TensorFlow under another name must get this release, not a second copy of its files.
     twins = [name for name in _SAME_FILES if name != project_name(wanted[0])]
     same_release = f"{versions.series(release.version)}.*" if candidate.rocm else release.version
@@ -57,10 +57,9 @@ def environment(choice: Choice, rocm: Release | None) -> Json:
             "preferences": [] if wish.as_of else catalog.tested_versions(release),
             "wheels_first": not (wish.packages or wish.constraints or wish.as_of or (rocm and rocm.comes_as_wheels)),
             "as_of": wish.as_of,
-            # The date is about the user's science, not about what today's cards need.
-            "timeless": [
-                name for name in map(project_name, [*wanted, *bounds]) if wish.as_of and name.startswith(_TIMELESS)
-            ],
+            "hashes": wish.hashes,
+            "for_lock": _for_lock(choice),
+            "timeless": timeless([*wanted, *bounds]) if wish.as_of else [],
             "labels": {
                 **summary,
                 "wishes": wish.pins(),
@@ -68,6 +67,40 @@ def environment(choice: Choice, rocm: Release | None) -> Json:
                 "xla": toolkit.ptxas if cuda else True,
             },
         },
+    }
+
+
+def timeless(ours: list[str]) -> list[str]:
+    """Of our requirements, those that `as_of` does not bind: it dates the user's science, not what the cards need."""
+    return [name for name in map(project_name, ours) if name.startswith(_TIMELESS)]
+
+
+def _for_lock(choice: Choice) -> Json:
+    """What a lock needs in order to tell the user's part of an environment from the catalog's. No host is sent it."""
+    candidate, python = choice.candidate, _python_spec(choice)
+    wish, dropped = candidate.wish, overruled(candidate)
+    of_release = candidate.catalog.defects_of(candidate.release.version) if candidate.nvidia_cards else []
+    its_own = {each.code for each in candidate.defects}
+    return {
+        "held": isinstance(candidate, Locked),
+        "settings": {
+            "conda": [python] if "," in python else [],
+            "pip": [*_legacy_keras(candidate), *wish.packages],
+            "constraint": wish.constraints,
+        },
+        "constraints": {
+            each: defect.message for defect in candidate.defects for each in defect.constraints if each not in dropped
+        },
+        "capabilities": [card.capability for card in candidate.nvidia_cards],
+        "rocm": candidate.rocm.version if candidate.rocm else "",
+        "defects_of_other_cards": [
+            {
+                **{key: getattr(each, key) for key in ("capability", "unless_capability", "glibc")},
+                "constraints": [] if each.grade == "refused" else each.constraints,
+            }
+            for each in of_release
+            if each.capability and each.code not in its_own and (each.constraints or each.grade == "refused")
+        ],
     }
 
 
@@ -109,6 +142,10 @@ def _tensorflow(candidate: Candidate) -> str:
 
 def _needs_legacy_keras(candidate: Candidate) -> bool:
     return candidate.wish.keras == "2" != candidate.release.keras
+
+
+def _legacy_keras(candidate: Candidate) -> list[str]:
+    return [f"tf-keras=={versions.series(candidate.release.version)}.*"] if _needs_legacy_keras(candidate) else []
 
 
 def _variables(candidate: Candidate) -> dict[str, str]:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import functools
+
 from ...module_utils._errors import StackError
 from ...module_utils._store import Json
 from .._catalog.catalog import Catalog
 from .._doctor.case import Case
 from .._doctor.diagnosis import diagnose
 from .._inputs import requirements
+from .._lock.planning import held
 from .._plan import planner
 from .._plan.refusal import RefusalError
 from . import settings
@@ -30,7 +33,8 @@ def planning(record: Json) -> Json:
 
     try:
         options = settings.for_the_planner(record["settings"], record["facts"])
-        return {"plan": planner.plan(options, open_file, record["locked"])}
+        plan_with = functools.partial(planner.plan, options, open_file)
+        return {"plan": plan_with(None) if record["locked"] is None else held(plan_with, record["locked"])}
     except RefusalError as refusal:
         return {"refusal": {"code": refusal.code, "message": refusal.message, "alternatives": refusal.alternatives}}
     except StackError as error:

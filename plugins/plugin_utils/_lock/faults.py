@@ -1,0 +1,57 @@
+"""Where a lock's packages disagree with the catalog's constraints, or with the user's own hashes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...module_utils._envs.recipe import project_name
+from ...module_utils._store import Json
+from .._inputs import requirements, versions
+from .file import Entry
+
+
+def breach(entry: Entry, constraint: str) -> str:
+    """The locked package that the constraint rules out, as `numpy 2.1.3`. Empty if there is none."""
+    name = project_name(constraint)
+    version = next((each["version"] for each in entry.pip if project_name(each["name"]) == name), None)
+    if not (version and requirements.applies(constraint, entry.labels["python"])):
+        return ""
+    return "" if versions.matches(version, requirements.version_range(constraint)) else f"{name} {version}"
+
+
+def known(entry: Entry, planned: Json) -> dict[str, str]:
+    """For each of the plan's constraints that the entry breaks, a sentence that says why it matters."""
+    return {
+        constraint: f"the lock holds {package}, but this TensorFlow is now known to need {constraint}: {reason}"
+        for constraint, reason in planned["internal"]["for_lock"]["constraints"].items()
+        if (package := breach(entry, constraint))
+    }
+
+
+def unfit_cards(entry: Entry, defects: list[Json], settings: list[str]) -> list[Json]:
+    """The cards that the entry cannot serve, as the conditions of the `defects` that it has on them.
+
+    A defect without constraints is one that rules the release out. The user's own exact pin overrules a constraint.
+    """
+    pinned = {project_name(line.partition(" ")[2]) for line in settings if "==" in line}
+    return [
+        {key: defect[key] for key in ("capability", "unless_capability") if defect.get(key)}
+        for defect in defects
+        if defect.get("capability") and versions.matches(entry.glibc, defect.get("glibc", ""))
+        if not defect["constraints"]
+        or any(breach(entry, each) for each in defect["constraints"] if project_name(each) not in pinned)
+    ]
+
+
+def against_hashes(entry: Entry, hashes: dict[str, list[str]]) -> Iterator[str]:
+    """A sentence for each locked package none of whose files the user's `--hash` options allow."""
+    for each in entry.pip:
+        allowed = hashes.get(project_name(each["name"]))
+        if allowed and not set(allowed) & set(each["sha256"]):
+            yield f"Your requirements' hashes allow no locked file of {each['name']}."
+
+
+def within_hashes(entry: Entry, hashes: dict[str, list[str]]) -> bool:
+    """Whether the lock's own checksums already admit no file that the user's hashes forbid."""
+    hashed = (each for each in entry.pip if project_name(each["name"]) in hashes)
+    return not entry.image and all({*each["sha256"]} <= {*hashes[project_name(each["name"])]} for each in hashed)

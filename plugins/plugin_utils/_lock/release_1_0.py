@@ -1,0 +1,75 @@
+"""The basis of an entry that release 1.0.0 wrote. It recorded none, so it is worked out from that release's catalog."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from .._inputs import versions
+from .._plan import locked
+from . import faults
+from .file import Basis, Entry
+
+# The kinds of line that no user could add. A user's Python shows only where it names a patch release, after a comma.
+_ALWAYS_OURS = re.compile(
+    r"(channel|image|wheels) .*|conda [^,]*|(pip|constraint) tensorflow(-cpu|-gpu|-rocm)?(\[and-cuda\])?==.*"
+)
+_ROCM_AS_WHEELS = re.compile(r"pip rocm\[libraries,[^]]*\]==.*")
+
+
+def basis(entry: Entry, capabilities: Sequence[str] = (), from_catalog: Collection[str] = ()) -> Basis:
+    """`capabilities` are those of the host's cards.
+
+    `from_catalog` has the lines that the catalog adds today. They count as ours too, since rows of the user's own
+    gpu_host_catalog may have put them in the lock.
+    """
+    release, cuda = entry.labels["tensorflow"], entry.labels["accelerator"] == "cuda"
+    toolkits = (each for each in _catalog()["toolkits"] if versions.series(release) in each["tensorflow"])
+    toolkit = next(toolkits, None) if cuda and not entry.image else None
+    defects = [
+        each
+        for each in ([] if entry.image else _catalog()["defects"])
+        if versions.matches(release, each["tensorflow"]) and (cuda or not {"accelerator", "capability"} & {*each})
+    ]
+    applying = [
+        each
+        for each in defects
+        if versions.matches(entry.glibc, each.get("glibc", "")) and locked.cards_meet(each, capabilities)
+    ]
+    ours = {*from_catalog, *(f"pip {each}" for each in (toolkit["pip"] if toolkit else []))}
+    others = [line for line in entry.asked if not (line in ours or _is_ours(line, entry))]
+    return Basis(
+        settings=_without(others, applying),
+        rocm=_rocm(entry.asked),
+        libraries=[f"lib{each}" for each in toolkit["opens"]] if toolkit else None,
+        xla=toolkit["ptxas"] if toolkit else True,
+        not_for=faults.unfit_cards(entry, defects, _without(others, defects)),
+    )
+
+
+def _is_ours(line: str, entry: Entry) -> bool:
+    on_rocm = entry.labels["accelerator"] == "rocm" and not entry.image
+    return bool(_ALWAYS_OURS.fullmatch(line) or (on_rocm and _ROCM_AS_WHEELS.fullmatch(line)))
+
+
+def _without(lines: list[str], defects: list[Any]) -> list[str]:
+    constraints = {f"constraint {each}" for defect in defects for each in defect["constraints"]}
+    return [line for line in lines if line not in constraints]
+
+
+def _rocm(asked: list[str]) -> str:
+    """It shows in the folder of AMD's wheels or in their version, as `+rocm7.14.1` or `.570`. Older ones lack it."""
+    text = "\n".join(asked)
+    named = re.search(r"^(?:wheels .*rocm-rel-|pip tensorflow-rocm==.*\+rocm)([\d.]+)$", text, re.MULTILINE)
+    encoded = re.search(r"^pip tensorflow-rocm==\d+\.\d+\.\d+\.(\d)(\d)0$", text, re.MULTILINE)
+    return named.group(1) if named else ".".join(encoded.groups()) if encoded else ""
+
+
+@cache
+def _catalog() -> Any:
+    return yaml.safe_load((Path(__file__).with_name("data") / "release-1.0.yml").read_bytes())
