@@ -15,9 +15,31 @@ breaking_changes:
     ``gpu_host_user_scripts`` now defaults to ``auto``. The doctor and the benchmark still run users' shell files and
     activation scripts, but those can no longer change the user's home. On a host that cannot enforce this they are not
     run, and the report says so. Set ``gpu_host_user_scripts: true`` to run them unprotected, as before.
+  - >-
+    ``bake`` refuses an inventory of several hosts unless they are named. To bake several builders at once, give
+    ``--limit`` or ``-e gpu_host_targets=all``.
+  - >-
+    rocm_driver - a host's own udev rule for AMD's GPUs is no longer overridden. Where an earlier run opened the GPUs to
+    everyone over such a rule, the next run closes them again. Add the users who need them to ``rocm_driver_users``, or
+    remove your rule. ``rocm_driver_access: everyone`` is refused while the rule restricts them.
+security_fixes:
+  - >-
+    cuda_toolkit, rocm_driver, tensorflow_build, the scheduled check and ``bake`` refuse a folder that root would run
+    programs from or write in, if another user can change it. The message names the folder and the command that mends it.
+  - The scheduled check no longer follows a link with which the exporter's user could make root write elsewhere.
 minor_changes:
+  - gpu_facts - the new fact ``amd_access_rules`` lists the site's own udev rules for AMD's GPUs.
+  - The plan says who may open AMD's GPUs.
   - gpu_facts - the new fact ``installed_by_us`` lists the drivers and the ROCm that this collection installed.
 bugfixes:
+  - >-
+    ``bake`` no longer deletes a signing key that you supplied. It refuses, and names the key. It also keeps other
+    people's files under the root, and ``--check --diff`` lists what it would delete.
+  - >-
+    cuda_toolkit - a cuDNN or NCCL that someone copied over ours is no longer overwritten or deleted, and removing the
+    default toolkit points ``/usr/local/cuda`` back to where it led before.
+  - tensorflow_build - ``absent`` deletes only the builds and their tools, and leaves other files in ``source-builds``.
+  - The scheduled check neither overwrites nor deletes a ``.prom`` file that holds other metrics.
   - A desktop on nouveau, or any other process that holds a card's DRM node, now makes the host busy.
   - >-
     A login screen no longer makes a host busy, so ``nvidia_driver_services: [gdm]`` frees it for a driver change. The

@@ -28,7 +28,7 @@ from ..module_utils._module import SYSTEM_CHANGE, finish
 from ..module_utils._packages.supply import Supply
 from ..module_utils._process import Account
 from ..module_utils._rocm import proof
-from ..module_utils._rocm.access import Access
+from ..module_utils._rocm.access import Access, witness
 from ..module_utils._rocm.releases import Releases
 from ..module_utils._store import Json
 from ..module_utils._system.lock import HostLock
@@ -47,11 +47,13 @@ def main() -> None:
             said, again = "", []
             if settings["state"] == "present":
                 users = [Account.named(name) for name in settings["users"]]
-                witness = Account.named(settings["verify_user"]) if settings["verify_user"] else Account.unprivileged()
+                verifier = Account.named(settings["verify_user"]) if settings["verify_user"] else None
+                if settings["everyone"]:
+                    access.require_permission_to_open()
                 releases.install()
                 again = access.grant(users, everyone=settings["everyone"])
                 if act and (settings["verify_always"] or releases.steps or access.steps):
-                    said = proof.prove(recipe["releases"], recipe["addresses"], witness)
+                    said = proof.prove(recipe["releases"], recipe["addresses"], verifier or witness(Sysroot()))
             else:
                 releases.require_unused()
                 if not recipe["named"]:

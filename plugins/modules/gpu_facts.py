@@ -101,6 +101,10 @@ ansible_facts:
         amdgpu_installed: {description: The version of AMD's DKMS driver on disk; null without one., type: str}
         rocm_releases: {description: Each ROCm's C(version) and C(path)., type: list, elements: dict}
         rocm: {description: The C(version) under C(/opt/rocm); null without one., type: dict}
+        amd_access_rules:
+          description: The files of the site's own udev rules on who may open AMD's GPUs.
+          type: list
+          elements: str
         installed_by_us:
           description: Which of V(nvidia), V(amdgpu) and V(rocm) this collection installed.
           type: list

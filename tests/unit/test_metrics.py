@@ -17,6 +17,33 @@ def test_names_stay_text():
     assert found["gpulab_check_timestamp_seconds",] == 1798000000
 
 
+def test_someone_elses_metrics_are_neither_overwritten_nor_removed(tmp_path):
+    file, ours = tmp_path / "node.prom", metrics.render([], [], success=True, now=0)
+    file.write_text("backups_total 3\n")
+    with pytest.raises(StackError, match="prom holds something other than our metrics"):
+        metrics.write(file, ours)
+    metrics.remove(file)
+    assert file.read_text() == "backups_total 3\n"
+    file.write_text("")
+    metrics.write(file, ours)
+    metrics.write(file, ours)
+    metrics.remove(file)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_link_that_another_user_can_plant_does_not_lead_out_of_that_users_folder(tmp_path):
+    for name in ("exporter", "exporter/real", "elsewhere"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "exporter").chmod(0o777)
+    (tmp_path / "exporter/inside").symlink_to("real")
+    (tmp_path / "exporter/outside").symlink_to("../elsewhere")
+    metrics.write(tmp_path / "exporter/inside/new/gpulab.prom", "text")
+    with pytest.raises(StackError, match="another user decides where root would write"):
+        metrics.write(tmp_path / "exporter/outside/new/gpulab.prom", "text")
+    assert [file.parent.parent.name for file in tmp_path.rglob("*.prom")] == ["real"]
+    assert list((tmp_path / "elsewhere").iterdir()) == []
+
+
 def test_a_link_in_the_exporters_folder_is_replaced_and_not_followed(tmp_path):
     (tmp_path / "precious").write_text("kept")
     (tmp_path / "gpulab.prom").symlink_to("precious")

@@ -145,6 +145,15 @@ def test_sdk_and_opencl_come_on_request_and_everyone_gets_access_across_a_reboot
     assert rocm(host, version="7.2", sdk=True, opencl=True).succeeded().changed == 0
 
 
+def test_a_rule_that_the_site_adds_later_closes_the_gpus_again(host, rocm):
+    rule = "/etc/udev/rules.d/70-site.rules"
+    host.write(rule, 'KERNEL=="kfd", GROUP="render", MODE="0660"\n')
+    rocm(host, version="7.2", access="everyone").failed_with(f"own rule in {rule} restricts the GPUs")
+    rocm(host, version="7.2").succeeded().says("checked as nobody: opened the GPUs")
+    assert (opens_the_gpu(host, "alice"), opens_the_gpu(host, "later")) == (True, False)
+    host.run(f"rm {rule}")
+
+
 def test_one_release_goes_unless_it_is_in_use_and_then_everything(host, rocm):
     load = "import ctypes, time; ctypes.CDLL('/opt/rocm-7.2.0/lib/librccl.so'); time.sleep(600)"
     with host.job(f'exec python3 -c "{load}"') as job:

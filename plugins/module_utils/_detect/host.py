@@ -8,7 +8,7 @@ from .._envs import generation
 from .._envs.layout import Layout
 from .._store import Json
 from .._verify import record
-from . import amd, nvidia, nvidia_software, pci, provenance, system
+from . import amd, nvidia, nvidia_software, pci, provenance, system, udev
 from .sysroot import Sysroot
 
 
@@ -30,6 +30,7 @@ def software(root: Sysroot) -> Json:
     return {
         "privileged": os.geteuid() == 0,
         "docker": docker,
+        "amd_access_rules": udev.site_files(root),
         "installed_by_us": provenance.installed_by_us(root),
         **nvidia_software.describe(root),
     }

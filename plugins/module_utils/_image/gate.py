@@ -12,13 +12,14 @@ from .._detect.sysroot import Sysroot
 from .._envs.layout import Layout
 from .._errors import StackError
 from .._process import Account
+from .._rocm.access import witness
 from .._store import Json
 from .._verify.verification import Verification
 
 
 def main(settings: Json) -> int:
     try:
-        account = Account.named(settings["user"]) if settings["user"] and os.geteuid() == 0 else Account.unprivileged()
+        account = Account.named(settings["user"]) if settings["user"] and os.geteuid() == 0 else witness(Sysroot())
         verification = Verification(Layout.at(settings["root"]), settings["rung"], account, True, Sysroot())
         checks = verification.of_everything_in_use()
         for each in checks:

@@ -1,25 +1,43 @@
-"""Who may open AMD's device nodes: the members of their groups, or everyone."""
+"""Who may open AMD's device nodes: the members of their groups, or everyone. A site's own udev rule comes first."""
 
 from __future__ import annotations
 
 import grp
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Sequence
 
-from .._detect import amd, pci
+from .._detect import amd, pci, udev
 from .._detect.sysroot import Sysroot
+from .._errors import StackError
 from .._process import Account
 from .._system import ledger
 from .._system.commands import must
 from .._system.ledger import HEADER, File, Ledger
 from .._text import listing
 
-# The last rule wins, and amdgpu-dkms brings one of its own.
-_RULE = "/etc/udev/rules.d/99-gpulab-amdgpu.rules"
+_RULE = udev.OUR_FILE
+_USUAL_GROUPS = ("video", "render")
 _OPEN = """SUBSYSTEM=="kfd", KERNEL=="kfd", MODE="0666"
 SUBSYSTEM=="drm", KERNEL=="renderD*", DRIVERS=="amdgpu", MODE="0666"
 """
+
+
+def witness(root: Sysroot) -> Account:
+    """The ordinary user who proves that the GPUs work, where the settings name none.
+
+    That is `nobody`. Where the site's own rule keeps the GPUs for a group, it acts as a member of that group.
+    """
+    account = Account.unprivileged()
+    if os.geteuid() != 0 or not udev.site_rules(root):
+        return account
+    return replace(account, extra_groups=tuple(sorted({os.stat(each).st_gid for each in _nodes(root)} - {0})))
+
+
+def _nodes(root: Sysroot) -> list[str]:
+    cards = [gpu["address"] for gpu in pci.scan(root)[0] if gpu["vendor"] == "amd"]
+    names = ["/dev/kfd", *(node for each in cards for node in amd.render_nodes(root, each))]
+    return [str(root.path(name)) for name in names if root.path(name).exists()]
 
 
 @dataclass
@@ -32,8 +50,20 @@ class Access:
     own_nodes: bool  # A container's are its host's.
     steps: list[str] = field(default_factory=list)
 
-    def grant(self, accounts: Sequence[Account], *, everyone: bool) -> list[str]:
-        """Return who must log in again."""
+    def require_permission_to_open(self) -> None:
+        """For `rocm_driver_access: everyone`, before any change."""
+        last = {rule.node: rule for rule in udev.site_rules(self.root)}
+        files = sorted({rule.file for rule in last.values() if rule.restricts})
+        if files:
+            raise StackError(
+                f"rocm_driver_access is everyone, but this host's own rule in {listing(files)} restricts the GPUs. "
+                "Remove that rule, or unset rocm_driver_access to keep it."
+            )
+
+    def grant(self, accounts: Sequence[Account], *, everyone: bool | None) -> list[str]:
+        """Return who must log in again. With None the GPUs are opened, unless the site has a rule of its own."""
+        if everyone is None:
+            everyone = not udev.site_rules(self.root)
         if not everyone:
             self._close()
         elif ledger.differing({_RULE: File(HEADER + _OPEN)}) or any(
@@ -42,7 +72,7 @@ class Access:
             self.steps.append("open the GPUs to every user")
             if self.act:
                 self.own.write({_RULE: File(HEADER + _OPEN)})
-                self._set_mode(0o666)
+                self._set_modes(kfd=0o666, render=0o666)
         groups = self._groups()
         for account in accounts:
             lacking = [each.gr_name for each in groups if each.gr_gid not in os.getgrouplist(account.name, account.gid)]
@@ -66,26 +96,22 @@ class Access:
         if _RULE in self.own.files:
             self.steps.append("leave the GPUs to the members of their groups")
             if self.act:
-                self._set_mode(0o660)
+                modes = {rule.node: rule.mode for rule in udev.site_rules(self.root) if rule.mode is not None}
+                self._set_modes(**{"kfd": 0o660, "render": 0o660, **modes})
                 self.own.delete([_RULE])
 
-    def _set_mode(self, mode: int) -> None:
+    def _set_modes(self, *, kfd: int, render: int) -> None:
         """Directly: having udev replay its events would disturb a running desktop."""
         for node in self._nodes() if self.own_nodes else []:
-            os.chmod(node, mode)
+            os.chmod(node, kfd if os.path.basename(node) == "kfd" else render)
 
     def _nodes(self) -> list[str]:
-        cards = [gpu["address"] for gpu in pci.scan(self.root)[0] if gpu["vendor"] == "amd"]
-        return [
-            *filter(
-                os.path.exists, ["/dev/kfd", *(node for each in cards for node in amd.render_nodes(self.root, each))]
-            )
-        ]
+        return _nodes(self.root)
 
     def _groups(self) -> list[grp.struct_group]:
         """The usual two, and whichever the nodes really have, unless that is root's."""
         numbers = {os.stat(node).st_gid for node in self._nodes()} - {0}
-        return [each for each in grp.getgrall() if each.gr_name in ("video", "render") or each.gr_gid in numbers]
+        return [each for each in grp.getgrall() if each.gr_name in _USUAL_GROUPS or each.gr_gid in numbers]
 
     def _has_an_older_login(self, account: Account) -> bool:
         needed = {str(os.stat(node).st_gid) for node in self._nodes()} - {"0", str(account.gid)}

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Iterator
 
+from .. import _trust
 from .._detect.provenance import ROCM_LOADER_FILE
 from .._detect.sysroot import Sysroot
 from .._errors import StackError
@@ -23,6 +24,7 @@ from .._verify import rocm
 
 _HOME = Path("/opt/rocm")
 _PROFILE, _LOADER = "/etc/profile.d/gpulab-rocm.sh", ROCM_LOADER_FILE
+_ANOTHER_RELEASE = "name another rocm_driver_version"
 
 
 @dataclass
@@ -190,12 +192,15 @@ class Releases:
             if not path.name.endswith(".so"):
                 links[f"{path.parent}/{path.name.partition('.so')[0]}.so"] = File(path.name, link=True)
         if links:
+            _trust.require(f"{release['folder']}/lib", _ANOTHER_RELEASE)
             self.steps.append(f"link the libraries of ROCm {release['version']} under their bare names")
             if self.act:
                 self._note(release, files=list(links))
                 self.supply.ledger.write(links)
 
     def _make_default(self, folder: str) -> None:
+        for part in ("bin", "lib"):  # Root's shells and programs will take theirs from there too.
+            _trust.require(f"{folder}/{part}", _ANOTHER_RELEASE)
         files = {
             _PROFILE: File(
                 f'{HEADER}case ":$PATH:" in *":{folder}/bin:"*) ;; *) export PATH="{folder}/bin:$PATH" ;; esac\n'

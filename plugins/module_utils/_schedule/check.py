@@ -15,6 +15,7 @@ from .._doctor import kernel
 from .._envs.layout import Layout
 from .._errors import StackError
 from .._process import Account
+from .._rocm.access import witness
 from .._store import Json
 from .._system import lock
 from .._verify.verification import Verification
@@ -39,7 +40,7 @@ def main(settings: Json) -> int:
             coming = next_kernels(root)
         except (StackError, OSError) as error:  # The verification matters more.
             print(f"The next kernel was not checked: {error}", file=sys.stderr)
-        account = Account.named(settings["user"]) if settings["user"] else Account.unprivileged()
+        account = Account.named(settings["user"]) if settings["user"] else witness(root)
         verification = Verification(Layout.at(settings["root"]), settings["rung"], account, check_mode=True, root=root)
         checks = verification.of_everything_in_use()
         success = all(each["status"] != "failed" for each in checks)

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
-import tempfile
+import secrets
+import stat
 from pathlib import Path
-from typing import Iterable, Mapping, Tuple
+from typing import Iterable, Iterator, Mapping, Tuple
 
+from .. import _trust
+from .._errors import StackError
 from .._store import Json
 from .._verify.ladder import RUNGS
 
 Sample = Tuple[Mapping[str, str], float]
+_START = b"# HELP gpulab_"
 _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 
 
@@ -47,17 +52,67 @@ def render(checks: list[Json], next_kernels: list[Json], *, success: bool, now: 
     return "".join(families)
 
 
+def require_place(file: Path) -> None:
+    """Refuse a path that `write` would refuse."""
+    nearest = next(each for each in file.parents if each.exists())
+    with _opened(nearest) as folder:
+        if nearest == file.parent and _is_anothers(folder, file.name):
+            raise StackError(
+                f"{file} holds something other than our metrics. Name another file in tensorflow_check_metrics."
+            )
+
+
 def write(file: Path, text: str) -> None:
     """In one step, and never through a link: the folder is often the exporter's own."""
+    require_place(file)
     file.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=file.parent, prefix=".gpulab-")
+    draft = f".gpulab-{secrets.token_hex(8)}"
+    with _opened(file.parent) as folder:
+        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
+        try:
+            with open(descriptor, "w", encoding="utf-8") as stream:
+                os.fchmod(descriptor, 0o644)
+                stream.write(text)
+            os.replace(draft, file.name, src_dir_fd=folder, dst_dir_fd=folder)
+        finally:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(draft, dir_fd=folder)
+
+
+def remove(file: Path) -> None:
+    """Only if it still holds our metrics."""
+    with contextlib.suppress(FileNotFoundError, StackError), _opened(file.parent) as folder:
+        if not _is_anothers(folder, file.name):
+            os.unlink(file.name, dir_fd=folder)
+
+
+@contextlib.contextmanager
+def _opened(folder: Path) -> Iterator[int]:
+    """The exporter's user may own a folder on the way, but must not lead root out of that folder with a link."""
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        with open(descriptor, "w", encoding="utf-8") as stream:
-            os.fchmod(descriptor, 0o644)
-            stream.write(text)
-        os.replace(draft, file)
+        real = Path(os.readlink(f"/proc/self/fd/{descriptor}"))
+        for flaw in _trust.flaws(folder):
+            if flaw.path not in (real, *real.parents):
+                raise StackError(
+                    f"{folder} leads to {real}, and {flaw}, so another user decides where root would write. "
+                    "Give the real path in tensorflow_check_metrics."
+                )
+        yield descriptor
     finally:
-        Path(draft).unlink(missing_ok=True)
+        os.close(descriptor)
+
+
+def _is_anothers(folder: int, name: str) -> bool:
+    """A link or an empty file holds nothing that replacing it would lose."""
+    try:
+        mode = os.stat(name, dir_fd=folder, follow_symlinks=False).st_mode
+    except FileNotFoundError:
+        return False
+    if not stat.S_ISREG(mode):
+        return not stat.S_ISLNK(mode)
+    with open(os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder), "rb") as stream:
+        return stream.read(len(_START)) not in (b"", _START)
 
 
 def _versions(check: Json) -> dict[str, str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from .. import _store
+from .. import _store, _trust
 from .._detect.sysroot import Sysroot
 from .._driver.nvidia import SIGNS
 from .._errors import StackError
@@ -14,7 +14,7 @@ from .._system import activity, ledger, services
 from .._system.commands import attempt, exists
 from .._system.ledger import HEADER, File, Ledger
 from .._text import listing
-from . import check, program
+from . import check, metrics, program
 
 TIMER, SERVICE = "gpulab-check.timer", "gpulab-check.service"
 PROGRAM = "/usr/local/lib/gpulab/check.pyz"
@@ -29,6 +29,7 @@ def remove(*, check_mode: bool) -> Json:
         return {"changed": not own.is_empty}
     _require_root()
     services.stop([TIMER, SERVICE])
+    _drop_metrics(own)
     own.delete(own.files)
     attempt("systemctl", "reset-failed", SERVICE, timeout=_SECONDS)
     own.note(unread=False)
@@ -38,6 +39,8 @@ def remove(*, check_mode: bool) -> Json:
 def install(schedule: str, settings: Json, *, check_mode: bool) -> Json:
     """`settings` are the program's."""
     _require_fitness(schedule)
+    _trust.require(PROGRAM, "unset tensorflow_check_schedule")
+    metrics.require_place(Path(settings["metrics"]))
     own, units, content = Ledger.of(_ROLE), _units(schedule), program.archive(check, settings)
     outdated = Sysroot().raw(PROGRAM) != content
     stopped = services.available() and not services.active([TIMER])
@@ -45,7 +48,8 @@ def install(schedule: str, settings: Json, *, check_mode: bool) -> Json:
     if check_mode or not (outdated or differing or stopped or own.notes):
         return {"changed": bool(outdated or differing or stopped)}
     os.umask(0o022)
-    own.delete(set(own.files) - {*units, PROGRAM, settings["metrics"]})  # Old metrics would be served for ever.
+    _drop_metrics(own, but=settings["metrics"])
+    own.delete(set(own.files) - {*units, PROGRAM, settings["metrics"]})
     own.files = sorted({*own.files, PROGRAM, settings["metrics"]})
     own.note(unread=own.notes.get("unread") or bool(differing and not _is_new_to_systemd()))
     with _store.replacing(Path(PROGRAM)) as draft:
@@ -62,6 +66,13 @@ def install(schedule: str, settings: Json, *, check_mode: bool) -> Json:
     if problem:
         raise StackError(f"{TIMER} does not start:\n{problem}")
     return {"changed": True}
+
+
+def _drop_metrics(own: Ledger, but: str = "") -> None:
+    """The exporter would go on serving old metrics for ever."""
+    for file in [each for each in own.files if each.endswith(".prom") and each != but]:
+        metrics.remove(Path(file))
+        own.files.remove(file)
 
 
 def _is_new_to_systemd() -> bool:

@@ -11,7 +11,9 @@ from .. import _delivery
 from .._detect import system
 from .._detect.sysroot import Sysroot
 from .._errors import StackError
+from .._escaping import escaped
 from .._store import Json
+from .._text import listing
 from . import attempt, fitness, workspace
 from .log import Log
 from .workspace import Workspace
@@ -78,10 +80,19 @@ def follow(top: Path, job: Json, seconds: int) -> Json:
 
 
 def remove(top: Path, *, check_mode: bool) -> Json:
-    if not top.exists():
-        return {"changed": False}
-    if not check_mode:
-        for each in workspace.every(top):
-            attempt.stop(each)
-        workspace.delete(top)
+    """Delete the builds and their tools. The folder goes too, unless someone has put other things in it."""
+    builds = [each for each in workspace.every(top) if each.exists]
+    tools = top / "tools"
+    has_tools = any(tools.glob("generations/tools-*")) or any(tools.glob("tools/micromamba-*"))
+    if check_mode or not (builds or has_tools):
+        return {"changed": bool(builds or has_tools)}
+    for each in builds:
+        attempt.stop(each)
+        each.remove()
+    if has_tools:
+        workspace.delete(tools)
+    others = sorted(escaped(each.name) for each in top.iterdir())
+    if others:
+        return {"changed": True, "warnings": [f"{top} stays, because it also holds {listing(others[:5])}."]}
+    top.rmdir()
     return {"changed": True}

@@ -5,28 +5,36 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import os
+import re
 import shutil
 import stat
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator
 
-from .. import _delivery, _store
+from .. import _delivery, _store, _trust
 from .._envs.layout import Layout
 from .._errors import StackError
 from .._store import Json
 from .log import Log
 
+_NAME = re.compile(r"\d.*-py[\d.]+-(cpu|cuda[\d.]+)-[0-9a-f]{12}")  # A shelf's family.
+_OUR_ENTRIES = re.compile(r"work|inputs|wheel|lock|(build|previous)\.log|\.?(runner\.py|(job|attempt)\.json)(\.\d+)?")
+
 
 def top_folder(root: str | None, folder: str | None) -> Path:
     if folder and not os.path.isabs(os.path.expanduser(folder)):
         raise StackError(f"tensorflow_build_folder is the relative path '{folder}'. Give an absolute one.")
-    # In a folder of ours, so that removing it takes nothing else along.
-    return Layout.at(folder or root).root / "source-builds"
+    top = Layout.at(folder or root).root / "source-builds"
+    # Root runs the tools in there, and stops the process and the container that a job.json names.
+    as_named = Path(os.path.expanduser(folder or root or top.parent), top.name)
+    for path in (as_named, *(each.folder / "job.json" for each in every(top))):
+        _trust.require(path, "set tensorflow_build_folder to another folder")
+    return top
 
 
 def every(top: Path) -> list[Workspace]:
-    return [Workspace(file.parent) for file in sorted(top.glob("*/job.json"))]
+    return [Workspace(each) for each in sorted(top.glob("*")) if _NAME.fullmatch(each.name) and not each.is_symlink()]
 
 
 @contextlib.contextmanager
@@ -110,6 +118,17 @@ class Workspace:
             delete(self.work)
             delete(self.inputs)
         return dict(job["wheel"])
+
+    def remove(self) -> None:
+        """Whatever else someone has put in the folder stays."""
+        for path in (each for each in self.folder.iterdir() if _OUR_ENTRIES.fullmatch(each.name)):
+            delete(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+        with contextlib.suppress(OSError):
+            self.folder.rmdir()
+
+    @property
+    def exists(self) -> bool:
+        return any(_OUR_ENTRIES.fullmatch(each.name) for each in self.folder.glob("*"))
 
 
 def delete(folder: Path) -> None:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Sequence
+from typing import Iterable, Sequence
 
+from .. import _trust
 from .._detect import nvidia_software
 from .._detect.sysroot import Sysroot
 from .._driver import nvidia, nvidia_packages
@@ -20,7 +22,7 @@ from .._system import activity, ledger
 from .._system.commands import attempt, must
 from .._system.ledger import HEADER, File
 from .._text import is_within, listing
-from . import libraries, proof
+from . import libraries, placed, proof
 
 _DEFAULT = Path("/usr/local/cuda")
 _OWN_PACKAGE = re.compile(r"cuda-|libcu|libnpp|libnv|nsight-|gds-")
@@ -35,7 +37,10 @@ _FILES = {
 
 @dataclass
 class Toolkits:
-    """The ledger's notes hold, under each version, its libraries: what each came from, and its files."""
+    """The ledger's notes hold, under each version, its libraries: what each came from, and its files.
+
+    `displaced` there is the folder that /usr/local/cuda led to before that version became the default.
+    """
 
     supply: Supply
     recipe: Json
@@ -48,13 +53,17 @@ class Toolkits:
         toolkits = self.recipe["toolkits"]
         if _DEFAULT.exists() and not _DEFAULT.is_symlink():
             raise StackError(f"{_DEFAULT} is a folder, so it cannot point to a default. Rename it to {_DEFAULT}-X.Y.")
+        # We write there, and root's shells and programs will take their programs and libraries from the default.
+        for toolkit, part in itertools.product(toolkits, ("bin", "include", "lib64")):
+            _trust.require(_folder(toolkit["version"]) / part, "name another cuda_toolkit_version")
         lacking = [each for each in toolkits if self._lacks_package(each)]
         wishes = [(each, wish) for each in toolkits for wish in each["libraries"] if self._lacks_library(each, wish)]
         if self.act and not self.settings["archive"] and any(wish["archive"] for __, wish in wishes):
             return {"needs_archive": True}
+        before = os.path.realpath(_DEFAULT) if _DEFAULT.exists() else None
         if lacking or wishes:
             self._fetch(lacking, wishes)
-        self._make_default(_folder(toolkits[0]["version"]))
+        self._make_default(toolkits[0]["version"], before)
         if self.steps and self.act:
             must("Indexing the libraries", "ldconfig")
         return self._result([self._prove(each) for each in toolkits] if self.act else [])
@@ -82,15 +91,24 @@ class Toolkits:
 
     def _remove(self, view: View, order: Order, going: list[str], *, everything: bool) -> None:
         own = self.supply.ledger
+        default = next((each for each in going if os.path.realpath(_DEFAULT) == str(_folder(each))), None)
+        displaced = own.notes[default].get("displaced") if default else None
         for version in going:
-            for library in own.notes[version]["libraries"].values():
-                _delete(_folder(version), library["files"])
+            for name, library in own.notes[version]["libraries"].items():
+                if self._is_replaced(version, name):
+                    self.warnings.append(
+                        f"The {name} in {_folder(version)} stays: someone replaced the one we put there."
+                    )
+                else:
+                    _delete(_folder(version), library["files"])
         if everything:
             self.supply.remove(view, order)
         elif order.remove:
             view.apply(order)
         own.note(**dict.fromkeys(going))
-        if _DEFAULT.is_symlink() and not _DEFAULT.exists():
+        if displaced and os.path.isdir(displaced):
+            _point_default_at(Path(displaced))
+        elif default and _DEFAULT.is_symlink() and not _DEFAULT.exists():
             _DEFAULT.unlink()
         must("Indexing the libraries", "ldconfig")
 
@@ -106,7 +124,8 @@ class Toolkits:
 
     def _lacks_library(self, toolkit: Json, wish: Json) -> bool:
         have = self._note(toolkit["version"])["libraries"].get(wish["name"])
-        if not (have and have["files"]) and _has(toolkit["version"], wish["name"]):
+        ours = have and have["files"] and not self._is_replaced(toolkit["version"], wish["name"])
+        if not ours and _has(toolkit["version"], wish["name"]):
             return self._replaces_foreign(toolkit["version"], wish)
         if not have or not all(os.path.lexists(_folder(toolkit["version"]) / name) for name in have["files"]):
             return True
@@ -114,11 +133,13 @@ class Toolkits:
             return bool(wish["archive"] != have["archive"])
         return have["families"] != wish["families"] or not is_within(have["version"], wish["version"])
 
+    def _is_replaced(self, cuda: str, library: str) -> bool:
+        noted = self._note(cuda)["libraries"][library]
+        return placed.is_replaced(_folder(cuda), noted, _version_in(cuda, library))
+
     def _replaces_foreign(self, cuda: str, wish: Json) -> bool:
         """A library that someone copied in stays, unless another is named."""
-        found = {each["path"]: each[wish["name"]] for each in nvidia_software.toolkits(Sysroot())}.get(
-            str(_folder(cuda))
-        )
+        found = _version_in(cuda, wish["name"])
         if not wish["archive"] and is_within(found or "", wish["version"]):
             return False
         if not self.supply.removes_conflicts:
@@ -146,6 +167,8 @@ class Toolkits:
             ready = [self._obtain(view, each, wish, folder / str(n)) for n, (each, wish) in enumerate(wishes)]
             if not self.act:
                 return
+            for (toolkit, wish), (__, parts) in zip(wishes, ready):
+                self._require_room(toolkit["version"], wish, parts)
             # A job opens parts of cuDNN only when it first needs them.
             self._require_unused([each["version"] for each, wish in wishes if _has(each["version"], wish["name"])])
             if lacking:
@@ -161,6 +184,17 @@ class Toolkits:
                 )
             for (toolkit, wish), (version, parts) in zip(wishes, ready):
                 self._place(toolkit["version"], wish, version, parts)
+
+    def _require_room(self, cuda: str, wish: Json, parts: Iterable[str]) -> None:
+        """Someone's libraries may be there without their header, by which we would have noticed them."""
+        noted = self._note(cuda)["libraries"].get(wish["name"])
+        ours = noted["files"] if noted and not self._is_replaced(cuda, wish["name"]) else []
+        theirs = [name for name in parts if name not in ours and os.path.lexists(_folder(cuda) / name)]
+        if theirs and not self.supply.removes_conflicts:
+            raise StackError(
+                f"{_folder(cuda)} has {listing(theirs[:3])}, which this role did not put there. Remove that "
+                f"{wish['title']}, or set cuda_toolkit_remove_conflicts: true."
+            )
 
     def _repair(self) -> None:
         manager = self.supply.manager
@@ -215,7 +249,8 @@ class Toolkits:
     def _place(self, cuda: str, wish: Json, version: str, parts: dict[str, Path | str]) -> None:
         """A library that cannot be had is noted too, so that the next run needs no network."""
         note = self._note(cuda)
-        old = note["libraries"].get(wish["name"], {}).get("files", [])
+        is_ours = wish["name"] in note["libraries"] and not self._is_replaced(cuda, wish["name"])
+        old = note["libraries"][wish["name"]]["files"] if is_ours else []
 
         def record(files: Sequence[str], **details: object) -> None:
             note["libraries"][wish["name"]] = {
@@ -229,16 +264,17 @@ class Toolkits:
         record(sorted({*old, *parts}), families=None, archive=None)
         libraries.place(parts, _folder(cuda))
         _delete(_folder(cuda), set(old).difference(parts))
-        record(sorted(parts), families=wish["families"])
+        record(sorted(parts), families=wish["families"], stamps=placed.stamps(_folder(cuda), parts))
 
-    def _make_default(self, folder: Path) -> None:
+    def _make_default(self, version: str, before: str | None) -> None:
+        """`before` is where the link led before any package was installed."""
+        folder = _folder(version)
+        if self.act and before not in (None, str(folder)):
+            self.supply.ledger.note(**{version: {**self._note(version), "displaced": before}})
         if os.path.realpath(_DEFAULT) != str(folder):
             self.steps.append(f"make {folder} the default")
-            # NVIDIA's packages register there, and would take a plain link back at their next update.
             if self.act:
-                attempt("update-alternatives", "--set", "cuda", folder)
-            if self.act and os.path.realpath(_DEFAULT) != str(folder):
-                ledger.put(str(_DEFAULT), File(str(folder), link=True))
+                _point_default_at(folder)
         if ledger.differing(_FILES):
             self.steps.append("set the paths for login shells and the loader")
             if self.act:
@@ -247,13 +283,13 @@ class Toolkits:
     def _prove(self, toolkit: Json) -> Json:
         """Once for each toolkit, libraries, driver and cards."""
         version, note = toolkit["version"], self._note(toolkit["version"])
-        placed = sorted(name for name, library in note["libraries"].items() if library["files"])
+        present = sorted(name for name, library in note["libraries"].items() if library["files"])
         cards = self.recipe["addresses"] if self.settings["verify"] == "compute" else []
         circumstances = [note["libraries"], self.recipe["driver"], self.recipe["capabilities"], cards]
         last = note.get("proved", {})
         if last.get("circumstances") == circumstances and (last["verified"] or not cards) and not self.steps:
             return {"version": version, "verified": last["verified"], "proof": last["proof"]}
-        result = proof.prove(_folder(version), placed, self.recipe["capabilities"], cards)
+        result = proof.prove(_folder(version), present, self.recipe["capabilities"], cards)
         self.supply.ledger.note(**{version: {**note, "proved": {**result, "circumstances": circumstances}}})
         return {"version": version, **result}
 
@@ -269,6 +305,19 @@ class Toolkits:
 
 def _folder(version: str) -> Path:
     return Path(f"{_DEFAULT}-{version}")
+
+
+def _point_default_at(folder: Path) -> None:
+    # NVIDIA's packages register there, and would take a plain link back at their next update.
+    attempt("update-alternatives", "--set", "cuda", folder)
+    if os.path.realpath(_DEFAULT) != str(folder):
+        ledger.put(str(_DEFAULT), File(str(folder), link=True))
+
+
+def _version_in(cuda: str, library: str) -> str | None:
+    """According to the library's header."""
+    found = nvidia_software.toolkits(Sysroot())
+    return next((each[library] for each in found if each["path"] == str(_folder(cuda))), None)
 
 
 def _has(version: str, library: str) -> bool:

@@ -63,7 +63,7 @@ def rocm(given: Json) -> Json:
         "state": shared["state"],
         "remove_conflicts": shared["remove_conflicts"],
         "users": named,
-        "everyone": access == "everyone" or (access == "auto" and not named),
+        "everyone": None if access == "auto" and not named else access == "everyone",  # None: the host decides.
         "verify_user": shared["verify_user"] or next(iter(named), ""),
     }
 

@@ -26,7 +26,8 @@ HOST_KEYS = (
         "rocm",
         "rocm_releases",
     ),
-    *("nvidia_installed", "nvidia_managed_by", "cuda_toolkits", "privileged", "docker", "installed_by_us"),
+    *("nvidia_installed", "nvidia_managed_by", "cuda_toolkits", "privileged", "docker"),
+    *("installed_by_us", "amd_access_rules"),
     *("disk", "root_problem", "environments", "verified_gpus"),
 )
 _MACHINE_NAMES = {"amd64": "x86_64", "x86-64": "x86_64", "x64": "x86_64", "arm64": "aarch64"}
@@ -84,6 +85,7 @@ class Machine:
     lost_gpus: list[Json]
     assumptions: list[str]
     installed_by_us: list[str]
+    amd_access_rules: list[str]  # The site's own udev files.
     protected: Protected = Protected()
     docker: bool | None = None
     rocm_barrier: str = ""  # Why this run cannot install it.
@@ -163,6 +165,7 @@ def parse(host: object, declared_gpus: object, catalog: Catalog) -> Machine:
             values.choice(each, "An entry of the host's installed_by_us", ("nvidia", "amdgpu", "rocm"))
             for each in values.texts(facts.get("installed_by_us"), "The host's installed_by_us")
         ],
+        amd_access_rules=values.texts(facts.get("amd_access_rules"), "The host's amd_access_rules"),
         assumptions=[text for key, text in assumed.items() if key not in given and text],
     )
 

@@ -142,7 +142,19 @@ class _Installation:
             sets_default=sets_default,
         )
         where = f"The system's ROCm is to be {listing(releases)}." if releases else "ROCm goes inside each environment."
-        return {"rocm_driver": kernel, "rocm": libraries}, [why, where]
+        return {"rocm_driver": kernel, "rocm": libraries}, [why, where, self._who_gets_access]
+
+    @property
+    def _who_gets_access(self) -> str:
+        machine, run = self.solution.machine, self.run
+        joining = "; the users in rocm_driver_users join them" * run.rocm_has_users
+        if machine.brings_own_driver and not run.rocm_kernel:
+            return "The GPUs keep the permissions that the container's host gives them."
+        if run.rocm_access == "everyone" or not (run.rocm_access == "users" or joining or machine.amd_access_rules):
+            return "Every user of the host may open the GPUs. rocm_driver_users would limit that."
+        if machine.amd_access_rules:
+            return f"The GPUs stay with the groups that {listing(machine.amd_access_rules)} allows{joining}."
+        return f"Only the groups render and video may open the GPUs{joining}."
 
     @property
     def _cards(self) -> list[Gpu]:

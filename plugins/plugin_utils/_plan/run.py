@@ -17,6 +17,8 @@ _KEYS = (
         "driver_remove_conflicts",
         "driver_update",
         "rocm_update",
+        "rocm_access",
+        "rocm_users",
         "toolkit_state",
         "cudnn",
         "nccl",
@@ -47,6 +49,8 @@ class Run:
     rocm_libraries: bool | None = None
     rocm_kernel: str = ""
     rocm_update: bool = False
+    rocm_access: str = "auto"
+    rocm_has_users: bool = False
     rocm_sdk: bool = False
     rocm_opencl: bool = False
     rocm_extra_versions: list[str] = field(default_factory=list)
@@ -104,6 +108,8 @@ def _rocm(given: Json) -> Json:
         **{f"rocm_{name}": switch(name) for name in ("dkms", "libraries")},
         **{f"rocm_{name}": bool(switch(name)) for name in ("sdk", "opencl")},
         "rocm_update": values.boolean(given.get("rocm_update"), "rocm_driver_update"),
+        "rocm_access": values.choice(given.get("rocm_access"), "rocm_driver_access", ("auto", "everyone", "users")),
+        "rocm_has_users": bool(values.texts(given.get("rocm_users"), "rocm_driver_users")),
         "rocm_kernel": kernel(given.get("rocm_kernel", ""), "rocm_driver_kernel"),
         "rocm_extra_versions": [each for word in words if (each := number_or(word, what, ("auto",), "6.4")) != "auto"],
     }
