@@ -12,6 +12,10 @@
     gpu_containers_result: {}
     tensorflow_result: {}
     tensorflow_build_result: {}
+    __tensorflow_builds: {}
+    __tensorflow_switches: {}
+    __tensorflow_removals: {}
+    __tensorflow_last_change: {}
     __gpulab_builds: false
     __gpulab_rolls: false
     __gpulab_unsound: false

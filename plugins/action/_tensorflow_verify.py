@@ -5,7 +5,6 @@ from __future__ import annotations
 from ansible.utils.display import Display
 
 from ..module_utils._store import Json
-from ..module_utils._text import listing
 from ..module_utils._verify.ladder import RUNGS
 from ..plugin_utils._action import StackAction
 from ..plugin_utils._inputs import system_settings, values
@@ -29,8 +28,11 @@ class ActionModule(StackAction):
             lock = file.place(options.get("lock"), must_exist=True)
             entries = file.read(lock) if lock else None
             self.announce(f"verifying each TensorFlow environment up to the {rung} rung")
-            checks = self.on_host(_MODULE, **shared)["checks"]
-            drift = self._drift(checks, entries, facts)
+            found = self.on_host(_MODULE, **shared)
+            host = matching.Host(self.task_vars["inventory_hostname"], facts["arch"], facts["glibc"])
+            checks, drift = found["checks"], found["by_hand"]
+            if entries is not None:
+                drift = [*matching.drift(entries, host, found["pins"]), *drift]
         problems = []
         for check in checks:
             # Full cards only delay a change, as long as users have an environment meanwhile.
@@ -41,17 +43,6 @@ class ActionModule(StackAction):
                 problems.append(f"{check['name']}: {verdict(check)}{output}")
         switches = _switches(checks, options) if "plan" in options else []
         return {"checks": checks, "switches": switches, "drift": drift, "problem": "\n".join(problems)}
-
-    def _drift(self, checks: list[Json], entries: list[file.Entry] | None, facts: Json) -> list[str]:
-        host = matching.Host(self.task_vars["inventory_hostname"], facts["arch"], facts["glibc"])
-        installed = {check["name"]: check.pop("pins") for check in checks}
-        by_hand = [
-            f"{check['name']} has drifted: {listing(check[key])} {how} by hand."
-            for check in checks
-            for key, how in (("added", "came in"), ("lost", "went"))
-            if check[key]
-        ]
-        return [*(matching.drift(entries, host, installed) if entries is not None else []), *by_hand]
 
     def _before_switch(self, plan: Json, builds: list[Json], shared: Json) -> list[Json]:
         numbers = {build["name"]: build["generation"] for build in builds if build.get("generation")}

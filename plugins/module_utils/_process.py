@@ -13,10 +13,17 @@ import signal
 import subprocess
 import time
 from dataclasses import dataclass
-from typing import Callable, Mapping, Sequence
+from typing import Callable, Iterator, Mapping, Sequence
 
 from ._errors import StackError
 from ._text import tail
+
+# Ends when the process $0 has. It first waits for its input to close, which happens only if we are killed.
+_OUTLAST = """
+read -r line
+while read -r status < "/proc/$0/stat"; do case $status in *") Z "*) break;; esac; sleep 0.2; done
+"""
+_held_locks: list[int] = []
 
 
 @dataclass(frozen=True)
@@ -107,20 +114,59 @@ def run(
             errors="replace",
             start_new_session=True,
             preexec_fn=drop_privileges if other or os.getuid() != os.geteuid() else None,  # noqa: PLW1509
-            # Our own children inherit the root's lock, so it outlives a run that is killed.
-            close_fds=other is not None,
         )
     except OSError as error:
         return Completed(127, "", str(error))
-    deadline = time.monotonic() + timeout
     try:
-        while (left := deadline - time.monotonic()) > 0 and not (until and (child.poll() is not None or until())):
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                stdout, stderr = child.communicate(timeout=min(left, 1) if until else left)
-                return Completed(child.returncode, stdout, stderr)
+        with _locks_kept_for(child):
+            return _wait(child, time.monotonic() + timeout, until)
     except BaseException:
         _kill(child)
         raise
+
+
+@contextlib.contextmanager
+def holding(lock: int) -> Iterator[None]:
+    """Keep the lock on this descriptor until each program that we start has ended, even if we are killed first.
+
+    The programs do not inherit it, since a daemon that one of them leaves behind would hold it for ever.
+    """
+    _held_locks.append(lock)
+    try:
+        yield
+    finally:
+        _held_locks.remove(lock)
+
+
+@contextlib.contextmanager
+def _locks_kept_for(child: subprocess.Popen[str]) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        if _held_locks:
+            keeper = subprocess.Popen(  # pylint: disable=ansible-bad-function
+                ["/bin/sh", "-c", _OUTLAST, str(child.pid)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                env={"PATH": os.defpath},
+                cwd="/",
+                start_new_session=True,
+                pass_fds=_held_locks,
+            )
+            stack.enter_context(keeper)
+            stack.callback(keeper.kill)
+        yield
+
+
+def _wait(child: subprocess.Popen[str], deadline: float, until: Callable[[], bool] | None) -> Completed:
+    while (left := deadline - time.monotonic()) > 0 and not (until and (child.poll() is not None or until())):
+        had_ended = child.poll() is not None
+        try:
+            stdout, stderr = child.communicate(timeout=min(left, 1))
+            return Completed(child.returncode, stdout, stderr)
+        except subprocess.TimeoutExpired as waiting:
+            if had_ended:  # A daemon that it started holds its output open.
+                stdout, stderr = ((each or b"").decode(errors="replace") for each in (waiting.stdout, waiting.stderr))
+                return Completed(child.returncode, stdout, stderr)
     return Completed(child.poll() if until else None, *_kill(child))
 
 

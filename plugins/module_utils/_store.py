@@ -18,9 +18,9 @@ FORMAT = 1
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a name beside `path` that takes its place in one step."""
+    """Yield a name beside `path` that takes its place in one step. Nobody can guess it, and put a link there."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft = path.with_name(f".{path.name}.{os.urandom(8).hex()}")
     try:
         yield draft
         draft.replace(path)

@@ -20,6 +20,7 @@ options:
   generation: {description: The default is the previous one., type: int}
   rung: {description: The rung that it must reach first., type: str, required: true}
   user: {description: Who climbs., type: str}
+  look_only: {description: Only describe the last change that reached the environment., type: bool, default: false}
 """
 
 EXAMPLES = r"""
@@ -29,11 +30,12 @@ EXAMPLES = r"""
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._detect.sysroot import Sysroot
+from ..module_utils._envs import last_change
 from ..module_utils._envs.layout import Layout
 from ..module_utils._module import finish
 from ..module_utils._process import Account
 from ..module_utils._store import Json
-from ..module_utils._verify.rollback import roll_back
+from ..module_utils._verify.rollback import in_use, roll_back
 from ..module_utils._verify.verification import Verification
 
 
@@ -45,15 +47,20 @@ def main() -> None:
             "generation": {"type": "int"},
             "rung": {"type": "str", "required": True},
             "user": {"type": "str"},
+            "look_only": {"type": "bool", "default": False},
         },
         supports_check_mode=True,
     )
 
     def work() -> Json:
         options = module.params
+        layout = Layout.at(options["root"])
+        current = in_use(layout, options["name"])
+        if options["look_only"]:
+            return {"name": current.name, "generation": current.number, "change": last_change.describe(current)}
         account = Account.named(options["user"]) if options["user"] else Account.unprivileged()
-        verification = Verification(Layout.at(options["root"]), options["rung"], account, module.check_mode, Sysroot())
-        return roll_back(verification, options["name"], options["generation"])
+        verification = Verification(layout, options["rung"], account, module.check_mode, Sysroot())
+        return roll_back(verification, current, options["generation"])
 
     finish(module, work)
 

@@ -36,6 +36,7 @@ from ..module_utils._envs.layout import Layout
 from ..module_utils._module import finish
 from ..module_utils._process import Account
 from ..module_utils._store import Json
+from ..module_utils._verify import drift
 from ..module_utils._verify.verification import Verification
 
 
@@ -59,7 +60,13 @@ def main() -> None:
         account = Account.named(options["user"]) if options["user"] else Account.unprivileged()
         verification = Verification(layout, options["rung"], account, module.check_mode, Sysroot())
         if options["targets"] is None:
-            return {"checks": verification.of_everything_in_use()}
+            checks = verification.of_everything_in_use()
+            in_use = [generation.numbered(layout, each["name"], each["generation"]) for each in checks]
+            return {
+                "checks": checks,
+                "pins": {each.name: each.lock for each in in_use},
+                "by_hand": [sentence for each in in_use for sentence in drift.by_hand(each)],
+            }
         verification.forget(options["forget"])
         checks = []
         for target in options["targets"]:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import shutil
-from pathlib import Path
+import os
+import time
 
 from .. import _store
 from .._containers import build as containers
 from .._process import run
 from .._store import Json
 from .._text import count, size
-from . import cache, conda, generation, history, runtime, supplies, wheels
+from . import cache, conda, generation, history, inventory, pruning, runtime, supplies, wheels
 from .generation import Generation
 from .layout import Layout
 from .recipe import Recipe
@@ -22,41 +22,36 @@ _SYNC_SECONDS = 1800
 
 
 class Build:
-    """The caller holds the root's lock."""
+    """The caller holds the root's lock. Between two steps, another run may take a step of a build of its own."""
 
     def __init__(self, layout: Layout, name: str, recipe: Recipe) -> None:
         self._layout = layout
         self._name = name
         self._recipe = recipe
-        self._workspace = workspace(layout, name)
 
     def advance(self) -> Generation | str:
         """Take one step. Return the finished generation, or what the next step will do."""
-        file = self._workspace / "progress.json"
-        progress = _store.load(file) or {}
+        target, progress = self._resume() or self._begin()
         # A step that is killed leaves no progress file, so the next run starts clean.
-        file.unlink(missing_ok=True)
+        pruning.progress_file(target).unlink(missing_ok=True)
         try:
-            if (
-                progress.get("fingerprint") != self._recipe.fingerprint()
-                or not self._generation(progress).prefix.is_dir()
-            ):
-                if self._recipe.image:
-                    return self._from_an_image()
-                progress = self._choose_conda_packages()
+            if self._recipe.image:
+                return self._from_an_image(target, progress)
+            if "conda" not in progress:
+                progress["conda"] = self._choose_conda_packages(target)
                 announcement = self._announcement(progress["conda"], "conda", "conda package")
             elif "pip" not in progress:
-                progress["pip"] = self._install_conda_and_choose_wheels(progress)
+                progress["pip"] = self._install_conda_and_choose_wheels(target, progress["conda"])
                 if not progress["pip"]:
-                    return self._finish(progress)
+                    return self._finish(target, progress)
                 announcement = self._announcement(progress["pip"], "pip", "Python package")
             else:
-                self._install_wheels(progress)
-                return self._finish(progress)
+                self._install_wheels(target, progress["pip"])
+                return self._finish(target, progress)
         except BaseException:
-            self._discard()
+            pruning.discard_abandoned(self._layout, self._name)
             raise
-        _store.save(file, progress)
+        _store.save(pruning.progress_file(target), progress)
         return announcement or self.advance()
 
     def complete(self) -> Generation:
@@ -65,8 +60,12 @@ class Build:
             if isinstance(step, Generation):
                 return step
 
-    def _generation(self, progress: Json) -> Generation:
-        return Generation(self._layout, self._name, progress["number"])
+    def _resume(self) -> tuple[Generation, Json] | None:
+        for each in generation.every(self._layout, self._name):
+            progress = _store.load(pruning.progress_file(each))
+            if progress and progress["fingerprint"] == self._recipe.fingerprint():
+                return each, progress
+        return None
 
     def _announcement(self, packages: list[Json], kind: str, noun: str) -> str:
         """Empty where nothing is downloaded, which saves a call."""
@@ -76,62 +75,60 @@ class Build:
         amount = f"up to {size(total)} to download" if total else "the index gives no sizes"
         return f"installing {count(len(packages), noun)}" + ("" if self._recipe.bundled else f" ({amount})")
 
-    def _from_an_image(self) -> Generation:
-        """A tag can move, so adding a package keeps the digest in use."""
-        previous = generation.current(self._layout, self._name)
-        kept = previous.lock if previous and previous.recipe.image == self._recipe.image else {}
-        target = self._begin()
-        digest = containers.fill(target, self._recipe, (self._recipe.locked or kept).get("image", ""))
-        return self._finish({"number": target.number, "conda": [], "pip": []}, image=digest)
-
-    def _begin(self) -> Generation:
+    def _begin(self) -> tuple[Generation, Json]:
         # Counted before discarding: a process that outlived a killed build must not write into the next.
         taken = [each.number for each in generation.every(self._layout, self._name)]
         taken += [number for past in history.of_every_host(self._layout, self._name) for number in past.used]
         number = max(taken, default=0) + 1
-        self._discard()
-        self._workspace.mkdir(parents=True)
-        return Generation(self._layout, self._name, number)
+        while os.path.lexists(self._layout.generations(self._name) / str(number)):  # Someone else's.
+            number += 1
+        pruning.discard_abandoned(self._layout, self._name)
+        target = Generation(self._layout, self._name, number)
+        target.workspace.mkdir(mode=0o700, parents=True)  # It holds index URLs.
+        return target, {"fingerprint": self._recipe.fingerprint(), "began": time.time()}
 
-    def _choose_conda_packages(self) -> Json:
-        target = self._begin()
-        number, prefix = target.number, target.prefix
+    def _from_an_image(self, target: Generation, progress: Json) -> Generation:
+        """A tag can move, so adding a package keeps the digest in use."""
+        previous = generation.current(self._layout, self._name)
+        kept = previous.lock if previous and previous.recipe.image == self._recipe.image else {}
+        digest = containers.fill(target, self._recipe, (self._recipe.locked or kept).get("image", ""))
+        return self._finish(target, {**progress, "conda": [], "pip": []}, image=digest)
+
+    def _choose_conda_packages(self, target: Generation) -> list[Json]:
         if self._recipe.bundled:
+            cache.claim(self._layout, self._recipe.locked["conda"], self._recipe.locked["pip"])
             packages = supplies.conda_packages(self._layout, self._recipe)
         elif self._recipe.locked:
             packages = conda.locate(self._layout, self._recipe, self._recipe.locked["conda"])
         else:
-            packages = conda.solve(self._layout, self._recipe, prefix)
+            packages = conda.solve(self._layout, self._recipe, target.prefix)
         self._require_space(packages, "conda", _CONDA_GROWTH)
-        prefix.mkdir(parents=True)
-        return {"fingerprint": self._recipe.fingerprint(), "number": number, "conda": packages}
+        return packages
 
-    def _install_conda_and_choose_wheels(self, progress: Json) -> list[Json]:
-        target = self._generation(progress)
-        target.prefix.rmdir()
-        cache.mend(self._layout)
-        conda.install(self._layout, self._recipe, progress["conda"], target.prefix, self._workspace)
+    def _install_conda_and_choose_wheels(self, target: Generation, from_conda: list[Json]) -> list[Json]:
+        cache.prepare_conda(self._layout, from_conda)
+        conda.install(self._layout, self._recipe, from_conda, target.prefix, target.workspace)
         if not self._recipe.pip:
             return []
         packages: list[Json] = self._recipe.locked.get("pip") or wheels.Wheels(
-            target, self._recipe, self._workspace
+            target, self._recipe, target.workspace
         ).resolve(self._preferences())
         self._require_space(packages, "pip", _WHEEL_GROWTH)
         return packages
 
-    def _install_wheels(self, progress: Json) -> None:
-        packages = supplies.wheels(self._recipe, progress["pip"]) if self._recipe.bundled else progress["pip"]
-        wheels.Wheels(self._generation(progress), self._recipe, self._workspace).install(packages)
+    def _install_wheels(self, target: Generation, chosen: list[Json]) -> None:
+        packages = supplies.wheels(self._recipe, chosen) if self._recipe.bundled else chosen
+        cache.prepare_wheels(self._layout, packages)
+        wheels.Wheels(target, self._recipe, target.workspace).install(packages)
 
-    def _finish(self, progress: Json, **more: str) -> Generation:
-        target = self._generation(progress)
+    def _finish(self, target: Generation, progress: Json, **more: str) -> Generation:
         runtime.prepare(target, self._recipe)
+        inventory.take(target)
         # Its record must not reach the disk before its files do.
         run(["sync", "--file-system", target.prefix], timeout=_SYNC_SECONDS)
         kinds = (("conda", conda.LOCKED_FIELDS), ("pip", wheels.LOCKED_FIELDS))
         lock = {kind: [{key: each[key] for key in keys} for each in progress[kind]] for kind, keys in kinds}
-        target.finish(self._recipe, {**lock, **more})
-        shutil.rmtree(self._workspace)
+        target.finish(self._recipe, {**lock, **more}, progress["began"])
         return target
 
     def _preferences(self) -> list[str]:
@@ -152,14 +149,10 @@ class Build:
         return [each for each in packages if (each["name"], each["version"]) not in cached]
 
     def _require_space(self, packages: list[Json], kind: str, growth: float) -> None:
+        """Where a link puts the generations on another disk than the cache, each disk takes a copy."""
         download = sum(each["size"] or 0 for each in self._uncached(packages, kind))
-        self._layout.require_space(download * growth, f"installing the {kind} packages of '{self._name}'")
-
-    def _discard(self) -> None:
-        for each in generation.every(self._layout, self._name):
-            if not each.record and not each.is_current and not each.users():
-                each.delete()
-        shutil.rmtree(self._workspace, ignore_errors=True)
+        for folder in (self._layout.cache, self._layout.generations(self._name)):
+            self._layout.require_space(download * growth, f"installing the {kind} packages of '{self._name}'", folder)
 
 
 def first_step(recipe: Recipe) -> str:
@@ -168,7 +161,3 @@ def first_step(recipe: Recipe) -> str:
     if recipe.bundled:
         return "building from the bundle"
     return "building from the lock" if recipe.locked else "choosing conda packages (reads the channel's index)"
-
-
-def workspace(layout: Layout, name: str) -> Path:
-    return layout.cache / "builds" / name

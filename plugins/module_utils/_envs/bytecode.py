@@ -8,6 +8,7 @@ import os
 from pathlib import Path
 from typing import Iterator
 
+from .. import _trust
 from .._store import Json
 from . import generation
 from .generation import Generation
@@ -22,13 +23,18 @@ def borrow(target: Generation, packages: list[Json]) -> None:
     tag = "cpython-{}{}".format(*target.python_version)
     for other in (each for name in layout.environment_names() for each in generation.finished(layout, name)):
         source = other.site_packages
-        if site and source and other.python_version == target.python_version:
+        if site and source and other.python_version == target.python_version and not _is_open(source, site):
             for record in source.glob("*.dist-info/RECORD"):
                 name, __, version = record.parent.stem.partition("-")
                 if (project_name(name), version) in wanted:
                     wanted.remove((project_name(name), version))
                     with contextlib.suppress(OSError, ValueError, csv.Error):  # What is left out gets compiled.
                         _link(_compiled(record, tag), source, site)
+
+
+def _is_open(source: Path, site: Path) -> bool:
+    """Whether someone can change the bytecode there who cannot change the new generation."""
+    return bool(set(_trust.flaws(source)) - set(_trust.flaws(site)))
 
 
 def _compiled(record: Path, tag: str) -> Iterator[str]:

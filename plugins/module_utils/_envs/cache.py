@@ -1,57 +1,82 @@
 """The unpacked packages that micromamba and uv link into environments. The caller holds the root's lock.
 
-Both tools fetch again what is gone from their cache, but trust whatever is there.
+Both tools fetch again what is gone from their cache, but trust whatever is there. The cache's record names the
+packages that we have asked for, and only those are ever deleted.
 """
 
 from __future__ import annotations
 
-import csv
-import json
 import os
 import shutil
 from pathlib import Path
-from typing import Iterator
+from typing import Callable, Iterable, Iterator
 
-from . import generation, supplies
-from .layout import Layout
+from .. import _store
+from .._store import Json
+from . import generation, package_files, supplies
+from .layout import CACHE_RECORD, Layout
 from .recipe import project_name
 
 _ARCHIVES = (".conda", ".tar.bz2")
-_UNLISTED = ("RECORD", "RECORD.jws", "RECORD.p7s")
 
 
-def mend(layout: Layout) -> None:
-    """Drop each package with a file that is cut short, as a power cut or a full disk leaves it."""
-    checks = ((_conda_packages(layout), _conda_is_whole), (_wheels(layout), _wheel_is_whole))
-    for folders, is_whole in checks:
-        for folder in folders:
-            try:
-                whole = is_whole(folder)
-            except (OSError, ValueError, LookupError, csv.Error):
-                whole = False
-            if not whole:
-                _drop(folder)
+def claim(layout: Layout, conda: Iterable[Json] = (), pip: Iterable[Json] = ()) -> Json:
+    """Record that these packages are ours, as are those of every generation. Returns the record."""
+    locks = [*(each.lock for each in _generations(layout)), {"conda": conda, "pip": pip}]
+    before = _store.load(layout.cache / CACHE_RECORD) or {"conda": [], "pip": []}
+    record = {
+        "conda": sorted({*before["conda"], *(_stem(each) for lock in locks for each in lock["conda"])}),
+        "pip": sorted({*before["pip"], *(each["name"] for lock in locks for each in lock["pip"])}),
+    }
+    if record != before:
+        _store.save(layout.cache / CACHE_RECORD, record)
+    return record
+
+
+def prepare_conda(layout: Layout, packages: list[Json]) -> None:
+    """Call before installing them. See `_drop_unless`."""
+    claim(layout, conda=packages)
+    stems = set(map(_stem, packages))
+    for folder in _conda_packages(layout):
+        if folder.name in stems:
+            _drop_unless(_conda_is_genuine, folder)
+
+
+def prepare_wheels(layout: Layout, packages: list[Json]) -> None:
+    """Call before installing them. See `_drop_unless`."""
+    claim(layout, pip=packages)
+    versions = {each["name"]: each["version"] for each in packages}
+    for folder, name, version in _wheels(layout):
+        if name in versions and (versions[name] in (None, version) or not version):
+            _drop_unless(_wheel_is_genuine, folder)
 
 
 def prune(layout: Layout) -> None:
-    """Keep only what some generation was built from."""
-    kept = [each for name in layout.environment_names() for each in generation.finished(layout, name)]
-    stems = {"{name}-{version}-{build}".format(**package) for each in kept for package in each.lock["conda"]}
-    wheels = {pair for each in kept for pair in each.record["contents"].items()}
+    """Of the packages that are ours, keep only those that some generation was built from."""
+    ours, kept = claim(layout), _generations(layout)
+    unused = set(ours["conda"]) - {_stem(package) for each in kept for package in each.lock["conda"]}
+    used = {pair for each in kept for pair in each.record["contents"].items()}
     for folder in _conda_packages(layout):
-        if folder.name not in stems:
+        if folder.name in unused:
             _drop(folder)
-    for folder in _wheels(layout):
-        inside = [each.stem.partition("-") for each in folder.glob("*.dist-info")]
-        if not any((project_name(name), version) in wheels for name, __, version in inside):
+    for folder, name, version in _wheels(layout):
+        if name in ours["pip"] and (name, version) not in used:
             _drop(folder)
     for file in supplies.folder(layout).glob("conda-forge/*/*"):
-        if not any(file.name == stem + suffix for stem in stems for suffix in _ARCHIVES):
+        if any(file.name == stem + suffix for stem in unused for suffix in _ARCHIVES):
             file.unlink()
-    for file in supplies.folder(layout).glob("wheels/*.whl"):
+    for file in supplies.folder(layout).glob("wheels/*-*.whl"):
         name, version, *__ = file.name.split("-")
-        if (project_name(name), version) not in wheels:
+        if project_name(name) in ours["pip"] and (project_name(name), version) not in used:
             file.unlink()
+
+
+def _generations(layout: Layout) -> list[generation.Generation]:
+    return [each for name in layout.environment_names() for each in generation.finished(layout, name)]
+
+
+def _stem(package: Json) -> str:
+    return "{name}-{version}-{build}".format(**package)
 
 
 def _conda_packages(layout: Layout) -> Iterator[Path]:
@@ -62,23 +87,49 @@ def _conda_packages(layout: Layout) -> Iterator[Path]:
         yield from (Path(top, name) for name in packages)
 
 
-def _wheels(layout: Layout) -> list[Path]:
-    return list(layout.cache.glob("uv/archive-v*/*"))
+def _wheels(layout: Layout) -> list[tuple[Path, str, str]]:
+    """Each folder with its project and version. One that has lost its .dist-info is known by uv's link to it."""
+    links = [*layout.cache.glob("uv/wheels-v*/pypi/*/*"), *layout.cache.glob("uv/wheels-v*/*/*/*/*")]
+    linked = {os.path.basename(os.readlink(link)): link.parent.name for link in links if link.is_symlink()}
+    found = []
+    for folder in layout.cache.glob("uv/archive-v*/*"):
+        stems = (each.stem for each in folder.glob("*.dist-info"))
+        name, __, version = next(stems, "").partition("-")
+        found.append((folder, project_name(name or linked.get(folder.name, "")), version))
+    return found
 
 
-def _conda_is_whole(folder: Path) -> bool:
-    records = {file.name: json.loads(file.read_bytes()) for file in folder.glob("info/*.json")}
-    files = (each for each in records.get("paths.json", {}).get("paths", []) if each["path_type"] == "hardlink")
-    return all((folder / each["_path"]).stat().st_size == each["size_in_bytes"] for each in files)
+def _drop_unless(is_genuine: Callable[[Path], bool], folder: Path) -> None:
+    """Drop a package that does not have its own hashes, so that it is fetched again.
+
+    An edit in any environment changes the cache too, since its files are hard links. So can a power cut.
+    """
+    try:
+        genuine = _is_all_ours(folder) and is_genuine(folder)
+    except package_files.UNREADABLE:
+        genuine = False
+    if not genuine:
+        _drop(folder)
 
 
-def _wheel_is_whole(folder: Path) -> bool:
+def _is_all_ours(folder: Path) -> bool:
+    """Giving an environment to a user gives away the cache's files too."""
+    owner, files = folder.stat().st_uid, (f"{top}/{name}" for top, __, names in os.walk(folder) for name in names)
+    return all(os.lstat(file).st_uid == owner for file in files)
+
+
+def _conda_is_genuine(folder: Path) -> bool:
+    hashes = {path: [digest] for path, digest in package_files.of_unpacked_conda_package(folder)}
+    return not package_files.mismatches(folder, hashes)
+
+
+def _wheel_is_genuine(folder: Path) -> bool:
     (record,) = folder.glob("*.dist-info/RECORD")
-    with record.open(encoding="utf-8", newline="") as lines:
-        sizes = {row[0]: row[2] for row in csv.reader(lines) if row}
+    hashes = {path: [digest] for path, digest in package_files.of_wheel(record) if not path.endswith("/")}
     start = len(str(folder)) + 1
-    files = [f"{top}/{name}" for top, __, names in os.walk(folder) for name in names if name not in _UNLISTED]
-    return all(sizes[file[start:]] in ("", str(os.path.getsize(file))) for file in files)
+    files = (f"{top}/{name}"[start:] for top, __, names in os.walk(folder) for name in names)
+    unlisted = [path for path in files if path not in hashes and not path.endswith((".jws", ".p7s"))]
+    return not (unlisted or package_files.mismatches(folder, hashes))
 
 
 def _drop(folder: Path) -> None:

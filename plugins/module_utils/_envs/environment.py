@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import contextlib
 import os
-import shutil
+import time
 from dataclasses import dataclass
-from typing import Mapping
+from typing import Callable, Iterable, Mapping
 
 from .._containers import build as containers
 from .._errors import StackError
 from .._store import Json
 from .._text import listing
-from . import build, cache, generation, history, pins, supplies, tools
+from . import build, generation, history, inventory, last_change, pins, pruning, runtime, supplies, tools
 from .generation import Generation
 from .kernel import Kernel
+from .last_change import Run
 from .layout import Layout
 from .modulefile import Modulefile
+from .pruning import Pruning, some
 from .recipe import Recipe
 
 KEPT = 2
@@ -30,7 +32,12 @@ class Upkeep:
 
 
 class Environment:
-    def __init__(self, layout: Layout, name: str, *, check_mode: bool, upkeep: Upkeep | None = None) -> None:
+    def __init__(
+        self, layout: Layout, name: str, *, check_mode: bool, upkeep: Upkeep | None = None, run: Run | None = None
+    ) -> None:
+        layout.require_trust()
+        self._run = run or Run("", time.time())
+        self._pruning = Pruning(layout, check_mode)
         self._upkeep = upkeep or Upkeep()
         self._layout = layout
         self._name = name
@@ -71,11 +78,12 @@ class Environment:
                 return {"pending": {"step": outcome}}
             target = outcome
         self._claim(target, recipe)
+        changed = self._renew_hooks(target) or built
         if switch:
-            return self._use(target, kernel=kernel, changed=built)
+            return self._use(target, kernel=kernel, changed=changed)
         if target.is_current:
             self._mention_hand_changes(target)
-        return self._result(target, recipe.text(), changed=built)
+        return self._result(target, recipe.text(), changed=changed)
 
     def switch(self, number: int, *, kernel: bool) -> Json:
         target = generation.numbered(self._layout, self._name, number)
@@ -83,38 +91,36 @@ class Environment:
             self._kernel.check_name_is_free()
             if not target.has_kernel():
                 raise StackError(f"Generation {number} of '{self._name}' has no ipykernel. Leave jupyter_kernel off.")
-        return self._use(target, kernel=kernel, changed=False)
+        return self._use(target, kernel=kernel, changed=self._renew_hooks(target))
 
     def return_to(self, target: Generation) -> None:
         """Nothing is pruned, so that the way forward stays open."""
+        self._renew_hooks(target)
         if not self._check_mode:
             with self._layout.changing():
                 self._switch(target, rollback=True)
                 self._kernel.set(wanted=self._kernel.exists() and target.has_kernel())
 
     def remove(self) -> Json:
-        """Of a shared root, only this host's use of it."""
+        """Of a shared root, only this host's use of it. A generation that holds someone's work stays on disk."""
         own = [] if self._layout.shared else generation.every(self._layout, self._name)
         claimed = history.read(self._layout, self._name) != history.History()
         offered = os.path.lexists(self._link) or self._kernel.exists() or self._modulefile.differs(wanted=False)
-        changed = bool(own or claimed or offered)
         self._require_unused(own)
-        for each in own:
-            if each.record and each.added_by_hand():
-                self._warnings.append(
-                    f"Removing '{self._name}' also removes what was added by hand: {listing(each.added_by_hand())}."
-                )
-        if changed and not self._check_mode:
+        if (claimed or offered) and not self._check_mode:
             with self._layout.changing():
                 self._require_unused(own)  # A job may have started during the wait for the lock.
                 self._kernel.set(wanted=False)
                 self._modulefile.set(wanted=False)
                 self._link.unlink(missing_ok=True)
+                last_change.forget(self._layout, self._name)
                 with self._layout.in_store():
                     history.forget(self._layout, self._name)
-                if not self._layout.shared:
-                    self._delete()
-        return self._result(None, "", changed=(self._upkeep.prune and self._prune()) or changed)
+        if own:
+            self._delete(lambda: generation.finished(self._layout, self._name))
+        elif self._upkeep.prune and self._layout.shared:
+            self._delete(self._surplus)
+        return self._result(None, "", changed=claimed or offered)
 
     def _advance(self, recipe: Recipe, uploads: Mapping[str, str]) -> tuple[Generation | str, bool]:
         """With whether this run built it, and not another that held the lock before."""
@@ -128,7 +134,7 @@ class Environment:
                 return found, False
             supplies.receive(self._layout, recipe, opened)
             work = build.Build(self._layout, self._name, recipe)
-            # Between two steps, a host of another kind would take the unfinished build for an abandoned one.
+            # In a shared root, the other hosts that want the same are waiting for it.
             return work.complete() if self._layout.shared else work.advance(), True
 
     def _claim(self, target: Generation, recipe: Recipe) -> None:
@@ -140,14 +146,17 @@ class Environment:
                 if unclaimed:
                     history.note_staged(self._layout, self._name, target.number)
                 if target.labels != recipe.labels:
-                    target.relabel(recipe.labels)
+                    target.note(labels=recipe.labels)
+            if unclaimed:
+                with self._layout.changing():
+                    last_change.note(self._layout, self._name, self._run)
 
-    def _delete(self) -> None:
-        for each in generation.every(self._layout, self._name):
-            each.delete()
-        for folder in (self._layout.generations(self._name), build.workspace(self._layout, self._name)):
-            shutil.rmtree(folder, ignore_errors=True)
-        cache.prune(self._layout)
+    def _renew_hooks(self, target: Generation) -> bool:
+        outdated = runtime.is_outdated(target)
+        if outdated and not self._check_mode:
+            with self._layout.changing(), self._layout.in_store():
+                runtime.renew(target)
+        return outdated
 
     def _require_unused(self, generations: list[Generation]) -> None:
         users = listing(user for each in generations for user in each.users())
@@ -160,7 +169,7 @@ class Environment:
             foreign = self._layout.shared and each.labels != recipe.labels  # Other hosts plan by them.
             if each.record["recipe"] == recipe.essentials() and not (strays or foreign):
                 lost = each.missing() + (containers.lost(each) if recipe.image else [])
-                if not lost:
+                if not lost and (each.is_current or inventory.changes(each).is_intact):
                     return each
                 if each.is_current:
                     self._warnings.append(f"'{self._name}' has lost {listing(lost)}, so it is built again.")
@@ -169,15 +178,20 @@ class Environment:
     def _use(self, target: Generation, *, kernel: bool, changed: bool) -> Json:
         switching = not target.is_current
         work = switching or self._kernel.exists() != kernel or self._modulefile.differs(wanted=True)
+        returning = switching and target.number in history.read(self._layout, self._name).used
+        if returning and (theirs := inventory.changes(target).work):
+            self._warnings.append(f"'{self._name}' returns to a generation to which someone added {some(theirs)}.")
         if work and not self._check_mode:
             with self._layout.changing():
                 if switching:
                     self._switch(target, rollback=False)
+                    last_change.note(self._layout, self._name, self._run)
                 self._kernel.set(wanted=kernel)
                 self._modulefile.set(wanted=True)
-        prunes = self._upkeep.prune or (switching and not self._layout.shared)
         self._mention_hand_changes(target)
-        return self._result(target, target.recipe.text(), changed=(prunes and self._prune()) or changed or work)
+        if self._upkeep.prune or (switching and not self._layout.shared):
+            self._delete(lambda: self._surplus(target))
+        return self._result(target, target.recipe.text(), changed=changed or work)
 
     def _switch(self, target: Generation, *, rollback: bool) -> None:
         with self._layout.in_store():
@@ -187,42 +201,56 @@ class Environment:
             history.note(self._layout, self._name, target.number, rollback=rollback)
         target.switch_to()
 
-    def _prune(self) -> bool:
-        """Whether a generation went, or would."""
+    def _delete(self, choose: Callable[[], Iterable[Generation]]) -> None:
+        """`choose` is called once the lock is held."""
         with contextlib.ExitStack() as stack:
             if self._check_mode:
                 stack.enter_context(self._layout.as_owner())
             else:
                 stack.enter_context(self._layout.changing())
                 stack.enter_context(self._layout.in_store())
-            pasts = history.of_every_host(self._layout, self._name)
-            kept = {number for past in pasts for number in past.used[: self._upkeep.keep]}
-            if self._layout.shared:
-                kept |= {past.staged for past in pasts if past.staged}
-            old = [each for each in generation.finished(self._layout, self._name) if each.number not in kept]
-            going = [each for each in old if not (each.is_current or each.added_by_hand() or each.users())]
-            if not self._check_mode:
-                for each in going:
-                    each.delete()
-                cache.prune(self._layout)
-        return bool(going)
+                stack.callback(self._remove_empty_folder)
+                pruning.discard_abandoned(self._layout, self._name)
+            self._pruning.delete(choose())
+
+    def _remove_empty_folder(self) -> None:
+        with contextlib.suppress(OSError):
+            (self._layout.store / "generations" / self._name).rmdir()
+
+    def _surplus(self, target: Generation | None = None) -> list[Generation]:
+        """The generations that no host's settings keep, once `target` is in use here."""
+        pasts = history.of_every_host(self._layout, self._name)
+        if target and not target.is_current and self._check_mode:  # The switch was not made.
+            own = pasts.pop(pasts.index(mine)) if (mine := history.read(self._layout, self._name)) in pasts else mine
+            pasts.append(history.History([*dict.fromkeys([target.number, *own.used])]))
+        kept = {number for past in pasts for number in past.used[: self._upkeep.keep]}
+        if self._layout.shared:
+            kept |= {past.staged for past in pasts if past.staged}
+        once_used = {number for past in pasts for number in past.used}
+        every, current = generation.finished(self._layout, self._name), generation.current(self._layout, self._name)
+        # A run that built beside this one is about to verify its own, and switch to it.
+        awaited = {each.number for each in every if current and each.was_built_alongside(current)} - once_used
+        return [each for each in every if each.number not in kept | awaited and not each.is_current]
 
     def _mention_hand_changes(self, target: Generation) -> None:
-        added = listing(self._before.added_by_hand()) if self._before else ""
-        if self._before and added and self._before.number == target.number:
+        """A run with nothing to do looks only at the list of packages, which is quick."""
+        before = self._before
+        if before and before.number == target.number:
+            if before.added_by_hand():
+                self._warnings.append(
+                    f"'{self._name}' has packages that were installed by hand: {listing(before.added_by_hand())}. "
+                    "List them to keep them at the next change."
+                )
+        elif before and (work := inventory.changes(before).work):
             self._warnings.append(
-                f"'{self._name}' has packages that were installed by hand: {added}. "
-                "List them to keep them at the next change."
-            )
-        elif self._before and added:
-            self._warnings.append(
-                f"The new '{self._name}' lacks what was installed by hand in the old one: {added}. "
-                f"List them to get them back. {self._before.prefix} stays until you delete it."
+                f"The new '{self._name}' lacks what was edited or installed by hand in the old one: {some(work)}. "
+                f"List packages in your settings to get them back. {before.prefix} stays until you delete it."
             )
 
     def _result(self, target: Generation | None, after: str, *, changed: bool) -> Json:
+        warnings = list(dict.fromkeys([*self._warnings, *self._pruning.warnings]))
         return {
-            "changed": changed,
+            "changed": changed or bool(self._pruning.deleted),
             "name": self._name,
             "root": str(self._layout.root),
             "prefix": str(self._link),
@@ -238,5 +266,7 @@ class Environment:
                 "before_header": self._name,
                 "after_header": self._name,
             },
-            "warnings": list(dict.fromkeys(self._warnings)),
+            "notes": self._pruning.notes,
+            "concerns": warnings,  # For the report, since Ansible takes `warnings` out of a result.
+            "warnings": warnings,
         }

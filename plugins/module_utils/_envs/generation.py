@@ -6,6 +6,7 @@ import contextlib
 import os
 import re
 import shutil
+import time
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +14,8 @@ from pathlib import Path
 from .. import _store
 from .._errors import StackError
 from .._store import Json
-from .layout import Layout, try_lock
+from . import jobs
+from .layout import Layout, generation_numbers, try_lock
 from .recipe import Recipe, project_name
 
 
@@ -23,9 +25,14 @@ class Generation:
     name: str
     number: int
 
-    @property
+    @cached_property
     def prefix(self) -> Path:
         return self.layout.generations(self.name) / str(self.number)
+
+    @property
+    def workspace(self) -> Path:
+        """It exists while the generation is being built or deleted, and meanwhile marks it as ours."""
+        return self.prefix.with_name(f".gpulab-work-{self.number}")
 
     @property
     def python(self) -> Path:
@@ -65,6 +72,16 @@ class Generation:
         return dict(self.record["labels"])
 
     @property
+    def is_from_release_1(self) -> bool:
+        """Release 1.0.0 did not list a generation's files, nor the virtual environments that were made from it."""
+        return "built" not in self.record
+
+    def was_built_alongside(self, other: Generation) -> bool:
+        """Whether two runs were building these at the same time."""
+        own, others = (each.record.get("built", {"began": 0, "ended": 0}) for each in (self, other))
+        return bool(own["began"] < others["ended"] and others["began"] < own["ended"])
+
+    @property
     def lock(self) -> Json:
         return _store.load(self.records / "lock.json") or {"conda": [], "pip": []}
 
@@ -97,45 +114,45 @@ class Generation:
             lost.append("bin/python")
         return lost
 
-    def finish(self, recipe: Recipe, lock: Json) -> None:
+    def finish(self, recipe: Recipe, lock: Json, began: float) -> None:
         _store.save(self.records / "lock.json", lock)
         self.in_use_marker.touch()
-        self._save({"recipe": recipe.essentials(), "labels": recipe.labels, "contents": self.contents()})
+        built = {"began": began, "ended": time.time()}
+        self.note(recipe=recipe.essentials(), labels=recipe.labels, contents=self.contents(), built=built)
+        shutil.rmtree(self.workspace)
 
-    def relabel(self, labels: Json) -> None:
-        self._save({**self.record, "labels": labels})
-
-    def _save(self, record: Json) -> None:
+    def note(self, **entries: object) -> None:
+        """Add these to the record."""
+        record = {**self.record, **entries}
         _store.save(self.records / "generation.json", record)
         self.record = record
 
     def switch_to(self) -> None:
         link = self.layout.link(self.name)
         with _store.replacing(link) as draft:
-            draft.symlink_to(os.path.relpath(self.prefix, link.parent))
+            draft.symlink_to(os.path.relpath(self.prefix, link.parent.resolve()))
 
     def users(self) -> list[str]:
-        """Who runs from here. The marker's lock also shows jobs that /proc hides, or that run on other hosts."""
-        found = []
-        for process in filter(str.isdigit, os.listdir("/proc")):
-            with contextlib.suppress(OSError):
-                if os.readlink(f"/proc/{process}/exe").startswith(f"{self.prefix}/"):
-                    found.append(f"process {process}")
+        """The processes that use it. The marker's lock also shows jobs that /proc hides, or that run on other hosts."""
+        found = [f"process {each}" for each in jobs.using(self.prefix)]
         with contextlib.suppress(FileNotFoundError), self.in_use_marker.open("r+b") as marker:
             if not found and not try_lock(marker.fileno()):
                 found.append("a process that cannot be seen from here")
         return found
 
     def delete(self) -> None:
-        # The record goes first, so that an interrupted deletion leaves an unfinished build.
+        """An interrupted deletion leaves what looks like an abandoned build, which the next build removes."""
+        shutil.rmtree(self.workspace, ignore_errors=True)
+        self.workspace.mkdir(mode=0o700, exist_ok=True)
         (self.records / "generation.json").unlink(missing_ok=True)
         if self.prefix.exists():
             shutil.rmtree(self.prefix)
+        shutil.rmtree(self.workspace)
 
 
 def every(layout: Layout, name: str) -> list[Generation]:
-    """Newest first."""
-    numbers = [int(path.name) for path in layout.generations(name).glob("*") if path.name.isdecimal()]
+    """Those that we made, newest first."""
+    numbers = generation_numbers(layout.generations(name))
     return [Generation(layout, name, number) for number in sorted(numbers, reverse=True)]
 
 

@@ -24,6 +24,11 @@ def read(layout: Layout, name: str) -> History:
     return _load(_file(layout, name))
 
 
+def changed_at(layout: Layout, name: str) -> float:
+    file = _file(layout, name)
+    return file.stat().st_mtime if file.exists() else 0
+
+
 def of_every_host(layout: Layout, name: str) -> list[History]:
     return [*map(_load, _file(layout, name).parent.glob("*.json"))]
 

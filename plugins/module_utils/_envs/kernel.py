@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
-import shutil
 from pathlib import Path
 
-from .. import _store
+from .. import _store, _trust
 from .._errors import StackError
 from .layout import Layout
 
@@ -32,14 +32,20 @@ class Kernel:
         }
 
     def exists(self) -> bool:
-        return self._file.exists() and json.dumps(f"{self._link}/bin/python").encode() in self._file.read_bytes()
+        """A kernel that someone wrote for the same Python lacks our metadata, and is not ours."""
+        content = self._file.read_bytes() if self._file.exists() else b""
+        return b'"gpulab":' in content and json.dumps(f"{self._link}/bin/python").encode() in content
 
     def check_name_is_free(self) -> None:
         if self._file.exists() and not self.exists():
             raise StackError(f"{self._file} is another environment's kernel. Remove it, or rename this environment.")
+        if not self.exists():
+            _trust.require(self._file, "leave jupyter_kernel off")
 
     def set(self, *, wanted: bool) -> None:
         if wanted and not self.exists():
             _store.write_text(self._file, json.dumps(self._spec, indent=1) + "\n")
         elif self.exists() and not wanted:
-            shutil.rmtree(self._file.parent)
+            self._file.unlink()
+            with contextlib.suppress(OSError):  # It stays if someone has put a logo or a script there.
+                self._file.parent.rmdir()

@@ -11,19 +11,22 @@ import os
 import re
 import shutil
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ContextManager, Iterator
 
-from .. import _store
+from .. import _store, _trust
 from .._detect.system import glibc
 from .._errors import StackError
-from .._process import Account
+from .._process import Account, holding
 from .._text import size
 from .owner import acting_as_owner
 
 LOCK_WAIT_SECONDS = 1800
+CACHE_RECORD = ".gpulab.json"  # It also marks the cache as ours.
 _POINTER = "shared.json"
+_FOLDERS = ("envs", "generations", "history", "changes", "state", "tools", "wheels")
+_HOLDER = re.compile(rb"(.*, process \d+ on .*)?")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 # A prefix ends up in shebangs, PATH, XLA_FLAGS and activation scripts, none of which can quote it.
 _PLAIN_PATH = re.compile(r"[\w/.@+-]+")
@@ -42,22 +45,24 @@ def check_name(name: str) -> str:
 class Layout:
     root: Path
     shared: Path | None = None  # Below conda_env_shared_root, for this architecture and glibc.
+    given: Path | None = field(default=None, compare=False)  # The root as it was named, with any links on the way.
 
     @classmethod
     def at(cls, root: str | None, shared: str | None = None) -> Layout:
         """A root remembers its shared folder, so only what builds must be told of it."""
-        own = _absolute(root or ("/opt/gpulab" if os.geteuid() == 0 else "~/.local/share/gpulab"), "conda_env_root")
+        root = root or ("/opt/gpulab" if os.geteuid() == 0 else "~/.local/share/gpulab")
+        own, given = _absolute(root, "conda_env_root"), Path(os.path.expanduser(root))
         known = _store.load(own / _POINTER) if os.path.isfile(own / _POINTER) else None
         store = Path(known["store"]) if known else None
         wanted = _absolute(shared, "conda_env_shared_root") if shared else None
         if wanted is None or (store and store.parent == wanted):
-            return cls(own, store)
+            return cls(own, store, given)
         if wanted == own or _has_links(own):
             raise StackError(
                 f"{own} is in use, so its environments cannot move to {wanted}. Remove them first, or set "
                 "conda_env_root to a new folder on the host's own disk."
             )
-        return cls(own, wanted / f"{os.uname().machine}-glibc{glibc()}")
+        return cls(own, wanted / f"{os.uname().machine}-glibc{glibc()}", given)
 
     @property
     def store(self) -> Path:
@@ -65,7 +70,14 @@ class Layout:
 
     @property
     def cache(self) -> Path:
-        return self.store / "cache"
+        """`cache`, unless someone else keeps things under that name."""
+        usual, spare = self.store / "cache", self.store / "gpulab-cache"
+        return spare if os.path.isdir(spare) or _is_anothers_cache(usual) else usual
+
+    @property
+    def venvs(self) -> Path:
+        """Where users' virtual environments leave a link to themselves. Everyone can add one."""
+        return self.store / "venv-links"
 
     @property
     def host_state(self) -> Path:
@@ -76,37 +88,65 @@ class Layout:
         return self.root / "envs" / check_name(name)
 
     def generations(self, name: str) -> Path:
-        return self.store / "generations" / check_name(name)
+        """Its real path, since the folder may be a link to a larger disk."""
+        return Path(os.path.realpath(self.store / "generations" / check_name(name)))
 
     def environment_names(self) -> list[str]:
-        return sorted(path.name for path in self.store.glob("generations/*") if _NAME.fullmatch(path.name))
+        """Of the folders that hold a generation of ours, finished or not."""
+        folders = (path for path in self.store.glob("generations/*") if _NAME.fullmatch(path.name))
+        return sorted(path.name for path in folders if generation_numbers(path))
 
     def free_bytes(self) -> int:
-        return shutil.disk_usage(_nearest_folder(self.store)).free
+        """On the disk that takes the generations."""
+        return shutil.disk_usage(_nearest_folder(self.store / "generations")).free
 
-    def require_space(self, needed: float, purpose: str) -> None:
-        free = self.free_bytes()
+    def require_space(self, needed: float, purpose: str, folder: Path | None = None) -> None:
+        """In `folder`, which by default is the store."""
+        place = Path(os.path.realpath(folder or self.store))
+        free = shutil.disk_usage(_nearest_folder(place)).free
         if free < needed:
             raise StackError(
-                f"Too little disk space: {purpose} needs about {size(needed)} under {self.store}, and {size(free)} "
+                f"Too little disk space: {purpose} needs about {size(needed)} under {place}, and {size(free)} "
                 "is free. Free some space, or set conda_env_root to a larger file system."
             )
+
+    def distrust(self) -> str | None:
+        """Why root must not use what is here, if so. In a shared root it also trusts that folder's owner."""
+        if os.geteuid() != 0:
+            return None
+        places = [(self.given or self.root, 0, "conda_env_root")]
+        if self.shared and os.path.isdir(self.shared.parent):
+            owner = self.shared.parent.stat().st_uid
+            places += [(each, owner, "conda_env_shared_root") for each in (self.shared.parent, self.shared)]
+        for top, owner, variable in places:
+            inside = [*(top / name for name in _FOLDERS), *top.glob("tools/*/*")]
+            if top == places[-1][0]:
+                inside += [self.cache, *map(self.generations, self.environment_names())]
+            for flaw in (flaw for path in (top, *inside) for flaw in _trust.flaws(path, owner)):
+                return (
+                    f"Cannot use {top} as root: {flaw}, so another user could replace the programs there. "
+                    f"{flaw.fix}, or set {variable} to another folder."
+                )
+        return None
+
+    def require_trust(self) -> None:
+        distrust = self.distrust()
+        if distrust:
+            raise StackError(distrust)
 
     def problem(self) -> str | None:
         """Why this user cannot install here, if so."""
         folder = _nearest_folder(self.root)
-        if not _PLAIN_PATH.fullmatch(str(self.root)):
+        if not _PLAIN_PATH.fullmatch(f"{self.root}{os.path.realpath(self.root / 'generations')}"):
             cause = "its path holds a space or punctuation that conda environments cannot have"
         elif not folder.is_dir():
             cause = f"{folder} is not a folder"
         elif not os.access(folder, os.W_OK | os.X_OK):
             cause = f"{Account.current().name} cannot write to {folder} (--become installs as root)"
-        elif os.geteuid() == 0 and folder == self.root and folder.stat().st_uid != 0:
-            cause = "another user owns it, and root would run programs that this user can replace"
         elif self.shared and _has_links(self.root) and not os.path.isdir(self.shared):
             return f"This host's environments are in {self.shared}, which is not there. Mount it."
         else:
-            return _problem_of_shared(self.shared.parent) if self.shared else None
+            return (_problem_of_shared(self.shared.parent) if self.shared else None) or self.distrust()
         return f"Cannot install in {self.root}: {cause}. Set conda_env_root to another folder."
 
     @contextlib.contextmanager
@@ -118,9 +158,11 @@ class Layout:
         with contextlib.ExitStack() as stack:
             if os.geteuid() == 0 or self.shared:
                 stack.callback(os.umask, os.umask(0o022))
+            self.root.mkdir(parents=True, exist_ok=True)
+            _trust.require(self.root)  # Below a folder such as /tmp, someone may have made it just before us.
             stack.enter_context(_locked(self.root))
             if not self.shared:
-                self.cache.mkdir(mode=0o700, exist_ok=True)  # It holds index URLs.
+                self._make_cache()
             elif _store.load(self.root / _POINTER) != {"store": str(self.shared)}:
                 _store.save(self.root / _POINTER, {"store": str(self.shared)})
             yield
@@ -132,11 +174,39 @@ class Layout:
             if self.shared:
                 stack.enter_context(self.as_owner())
                 stack.enter_context(_locked(self.shared))
-                self.cache.mkdir(mode=0o700, exist_ok=True)
+                self._make_cache()
             yield
+
+    def _make_cache(self) -> None:
+        cache = self.cache
+        if not (cache / CACHE_RECORD).exists():
+            cache.mkdir(mode=0o700, exist_ok=True)
+            cache.chmod(0o700)  # It holds index URLs.
+            _store.save(cache / CACHE_RECORD, {"conda": [], "pip": []})
 
     def as_owner(self) -> ContextManager[None]:
         return acting_as_owner(self.shared.parent) if self.shared else contextlib.nullcontext()
+
+
+def generation_numbers(folder: Path) -> set[int]:
+    """Of the generations in `folder` that we made. A finished one has our record, and any other a workspace."""
+    finished = (path.name for path in folder.glob("*") if os.path.isfile(path / ".gpulab/generation.json"))
+    begun = (path.name.rpartition("-")[2] for path in folder.glob(".gpulab-work-*"))
+    return {int(name) for name in (*finished, *begun) if re.fullmatch(r"[1-9][0-9]*", name)}
+
+
+def _is_anothers_cache(folder: Path) -> bool:
+    """Release 1.0.0 left no record in its cache, which is known by its mode and by the tools beside it."""
+    try:
+        if os.path.exists(folder / CACHE_RECORD) or not os.listdir(folder):
+            return False
+    except FileNotFoundError:
+        return False
+    except NotADirectoryError:
+        return True
+    except PermissionError:  # Ours is closed to other users too.
+        pass
+    return not (folder.stat().st_mode & 0o777 == 0o700 and any(folder.parent.glob("tools/micromamba-*/micromamba")))
 
 
 def _absolute(path: str, variable: str) -> Path:
@@ -173,19 +243,20 @@ def _problem_of_shared(folder: Path) -> str | None:
 @contextlib.contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder / ".lock", os.O_RDWR | os.O_CREAT, 0o600)
+    descriptor = os.open(folder / ".lock", os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
     try:
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         while not try_lock(descriptor):
             if time.monotonic() > deadline:
-                holder = os.pread(descriptor, 200, 0).decode()
+                holder = os.pread(descriptor, 200, 0).decode(errors="replace")
                 raise StackError(f"Another run ({holder}) is changing {folder}. Run again when it has ended.")
             time.sleep(0.2)
-        os.set_inheritable(descriptor, True)
-        os.ftruncate(descriptor, 0)
-        user = os.environ.get("SUDO_USER") or Account.current().name
-        os.write(descriptor, f"{user}, process {os.getpid()} on {os.uname().nodename}".encode())
-        yield
+        if _HOLDER.fullmatch(os.pread(descriptor, 4096, 0)):  # Anything else is another program's.
+            os.ftruncate(descriptor, 0)
+            user = os.environ.get("SUDO_USER") or Account.current().name
+            os.write(descriptor, f"{user}, process {os.getpid()} on {os.uname().nodename}".encode())
+        with holding(descriptor):
+            yield
     finally:
         os.close(descriptor)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from .. import _store
+from .. import _store, _trust
 from .._errors import StackError
 from .layout import Layout
 
@@ -21,6 +21,8 @@ class Modulefile:
         self._text = f'{_HEADER}whatis("The environment {name}")\nprepend_path("PATH", "{layout.link(name)}/bin")\n'
         if self._file and not self._file.is_absolute():
             raise StackError(f"'{folder}' is a relative path. Set conda_env_modulefiles to a folder of MODULEPATH.")
+        if self._file:
+            _trust.require(self._file, "set conda_env_modulefiles to another folder")
         if self._file and self._file.exists() and not self._file.read_bytes().startswith(_HEADER.encode()):
             raise StackError(f"{self._file} was not made by gpulab.stack and is left alone. Move it.")
 

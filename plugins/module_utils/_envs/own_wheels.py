@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import shutil
 import time
 from pathlib import Path
 
@@ -40,6 +39,10 @@ def deliver(layout: Layout, wheel: Json, upload: str | None) -> Json:
 def _prune(layout: Layout) -> None:
     built = [each for name in layout.environment_names() for each in generation.finished(layout, name)]
     named = " ".join(line for each in built for line in each.recipe.pip)
-    for folder in layout.store.glob("wheels/*"):
-        if f"/wheels/{folder.name}/" not in named and time.time() - folder.stat().st_mtime > _SPARED_SECONDS:
-            shutil.rmtree(folder)
+    for file in layout.store.glob(f"wheels/{'[0-9a-f]' * 16}/*.whl"):
+        folder = file.parent
+        unused = f"/wheels/{folder.name}/" not in named and time.time() - folder.stat().st_mtime > _SPARED_SECONDS
+        if unused and _delivery.digest(file).startswith(folder.name):  # Only we name a folder so.
+            file.unlink()
+            with contextlib.suppress(OSError):
+                folder.rmdir()

@@ -28,3 +28,16 @@ def acting_as_owner(folder: Path) -> Iterator[None]:
             os.setegid(status.st_gid)
             os.seteuid(status.st_uid)
         yield
+
+
+@contextlib.contextmanager
+def acting_as(uid: int, gid: int) -> Iterator[None]:
+    """For a process that root started, also within `acting_as_owner`."""
+    with contextlib.ExitStack() as stack:
+        stack.callback(os.seteuid, os.geteuid())
+        stack.callback(os.setegid, os.getegid())
+        stack.callback(os.seteuid, 0)
+        os.seteuid(0)
+        os.setegid(gid)
+        os.seteuid(uid)
+        yield

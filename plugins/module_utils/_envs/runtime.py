@@ -3,89 +3,141 @@
 from __future__ import annotations
 
 import inspect
-import json
 import os
 import stat
 from pathlib import Path
+from types import ModuleType
 
-from .. import _store
-from .._in_env import driver_probe, kfd_probe, startup
+from .. import _store, _trust
+from .._in_env import driver_probe, kfd_probe, startup, venv_link
 from .._process import run
 from .._store import Json
+from . import activation, generation, inventory, venvs
 from .generation import Generation
 from .recipe import Recipe
 
 STARTUP_MODULE = "_gpulab_startup"
-_OLDEST_PYTHON = (3, 6)
 # Read now: a shared root's owner cannot open the archive that Ansible runs us from.
-_SOURCES = {module: inspect.getsource(module) for module in (driver_probe, kfd_probe, startup)}
+_SOURCES = {module: inspect.getsource(module) for module in (driver_probe, kfd_probe, startup, venv_link)}
 
 
-def prepare(generation: Generation, recipe: Recipe) -> None:
-    if recipe.variables and not recipe.image:  # What `conda env config vars set` writes.
-        (generation.prefix / "conda-meta" / "state").write_text(
-            json.dumps({"env_vars": recipe.variables}), encoding="utf-8"
-        )
-    if generation.python_version >= _OLDEST_PYTHON and not recipe.image:
-        install_startup(generation, recipe)
-    if os.geteuid() == 0 or generation.layout.shared:
-        _open_to_everyone(generation.prefix)
+def prepare(target: Generation, recipe: Recipe) -> None:
+    if not recipe.image:
+        _write(target, _files(target, recipe))
+    if os.geteuid() == 0 or target.layout.shared:
+        _open_to_everyone(target.prefix)
 
 
-def install_startup(generation: Generation, recipe: Recipe) -> None:
-    prefix, site = generation.prefix, generation.site_packages or generation.prefix
-    module = site / f"{STARTUP_MODULE}.py"
+def install_startup(target: Generation, recipe: Recipe) -> None:
+    """For a container environment, whose Python is the image's."""
+    _write(target, _startup_files(target, recipe))
+
+
+def is_outdated(target: Generation) -> bool:
+    """Release 1.0.0's hooks let one environment's settings reach another, which matters once any has settings."""
+    if not target.is_from_release_1 or target.record.get("hooks_renewed"):
+        return False
+    layout = target.layout
+    if os.geteuid() == 0 and not layout.shared and _trust.flaws(target.site_packages or target.prefix):
+        return False  # It was given to a user, so root may no longer write there.
+    every = [each for name in layout.environment_names() for each in generation.finished(layout, name)]
+    return any(each.recipe.variables or each.labels.get("accelerator", "cpu") != "cpu" for each in every)
+
+
+def renew(target: Generation) -> None:
+    """Replace an outdated generation's hooks, except any that someone has edited. The caller holds the lock."""
+    recipe, changes = target.recipe, inventory.changes(target)
+    theirs = {target.prefix / path for path in (*changes.edited, *changes.added)}
+    with inventory.amending(target):
+        files = _startup_files(target, recipe) if recipe.image else _files(target, recipe)
+        _write(target, {path: text for path, text in files.items() if path not in theirs})
+    target.note(hooks_renewed=True)
+
+
+def _files(target: Generation, recipe: Recipe) -> dict[Path, str]:
+    found = activation.files(target.prefix, recipe.variables)
+    if target.site_packages and target.python_version >= venvs.OLDEST_PYTHON:
+        found.update(_startup_files(target, recipe))
+        hook = target.site_packages.with_name("sitecustomize.py")
+        if not hook.exists():
+            venvs.make_folder(target.layout)
+            found[hook] = _program(venv_link, link_stem=repr(os.fsencode(venvs.link_stem(target))))
+    return found
+
+
+def _startup_files(target: Generation, recipe: Recipe) -> dict[Path, str]:
+    prefix, site = target.prefix, target.site_packages or target.prefix
+    module = site.resolve() / f"{STARTUP_MODULE}.py"
     # conda's CUDA comes first: where there is one, NVIDIA's wheels belong to another framework.
     folders = [prefix / "lib", *sorted(site.glob("nvidia/*/lib")), *sorted(site.glob("_rocm_sdk_*/lib"))]
     folders += site.glob("_rocm_sdk_core/lib/rocm_sysdeps/lib")
     matches = ([sorted(folder.glob(pattern)) for folder in folders] for pattern in recipe.preload)
     libraries = [path for by_folder in matches for path in next(filter(None, by_folder), [])]
-    compiler = _xla_folder(generation, site)
-    if recipe.hidden_gpus:
-        _store.write_text(generation.records / "driver_probe.py", _SOURCES[kfd_probe if recipe.rocm else driver_probe])
+    compiler = _xla_folder(target, site)
     arguments = {
-        "prefix": str(prefix),
-        "own_path": str(module.resolve().relative_to(prefix)),
-        "variables": recipe.variables,
+        "own_path": str(module.relative_to(prefix)),
+        "variables": {name: _bytes(value) for name, value in recipe.variables.items()},
         "libraries": [str(path.relative_to(prefix)) for path in libraries],
         "xla_folder": str(compiler.relative_to(prefix)) if compiler else "",
         "hidden_gpus": recipe.hidden_gpus,
-        "rocm": _rocm(generation, recipe),
+        "rocm": _rocm(target, recipe),
     }
-    call = "".join(f"    {name}={value!a},\n" for name, value in arguments.items())
-    module.write_text(f"{_SOURCES[startup]}\n\nstart(\n{call})\n", encoding="utf-8")
-    if not recipe.image:
-        run([generation.python, "-I", "-S", "-m", "py_compile", module], timeout=120)
-    # .pth files run in the order of their names, and ours must see the paths that the others add.
-    (site / "zzz_gpulab.pth").write_text(f"import {STARTUP_MODULE}\n", encoding="utf-8")
+    written = {name: ascii(value) for name, value in arguments.items()}
+    probe = {target.records / "driver_probe.py": _SOURCES[kfd_probe if recipe.rocm else driver_probe]}
+    return {
+        **(probe if recipe.hidden_gpus else {}),
+        module: _program(startup, prefix=f"os.fsdecode({os.fsencode(prefix)!r})", **written),
+        # .pth files run in the order of their names, and ours must see the paths that the others add.
+        module.with_name("zzz_gpulab.pth"): f"import {STARTUP_MODULE}\n",
+    }
 
 
-def rocm_folders(generation: Generation, rocm: Json) -> list[Path]:
+def _program(hook: ModuleType, **arguments: str) -> str:
+    """The hook's source, with a call to its `start`. The arguments are Python expressions."""
+    call = "".join(f"    {name}={value},\n" for name, value in arguments.items())
+    return f"{_SOURCES[hook]}\n\nstart(\n{call})\n"
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+def _write(target: Generation, files: dict[Path, str]) -> None:
+    for path, text in files.items():
+        with _store.replacing(path) as draft:
+            draft.write_bytes(_bytes(text))
+    hooks = [path for path in files if path.suffix == ".py" and path.parent != target.records]
+    if hooks and (target.prefix / "conda-meta").is_dir():  # Users cannot write bytecode into root's environment.
+        run([target.python, "-I", "-S", "-m", "py_compile", *hooks], timeout=120)
+
+
+def rocm_folders(target: Generation, rocm: Json) -> list[Path]:
     """The host's release, or that in the environment's wheels. The first has the runtime and the compiler."""
-    site = generation.site_packages or generation.prefix
+    site = target.site_packages or target.prefix
     return [Path(rocm["folder"])] if rocm["folder"] else [site / "_rocm_sdk_core", site / "_rocm_sdk_libraries"]
 
 
-def _rocm(generation: Generation, recipe: Recipe) -> dict[str, list[str]]:
+def _rocm(target: Generation, recipe: Recipe) -> dict[str, list[str]]:
     if not recipe.rocm:
         return {}
     return {
-        "folders": [str(each) for each in rocm_folders(generation, recipe.rocm)],
+        "folders": [str(each) for each in rocm_folders(target, recipe.rocm)],
         "libraries": [part["file"] for part in recipe.rocm["parts"] if ".so" in part["file"]],
         "targets": recipe.rocm["targets"],
     }
 
 
-def _xla_folder(generation: Generation, site: Path) -> Path | None:
+def _xla_folder(target: Generation, site: Path) -> Path | None:
     """The folder that has nvvm/libdevice, and bin/ptxas where the toolkit has one."""
     if (site / "nvidia" / "cuda_nvcc").is_dir():
         return site / "nvidia" / "cuda_nvcc"
-    libdevice = generation.prefix / "lib" / "libdevice.10.bc"  # Where conda's cudatoolkit puts it.
+    libdevice = target.prefix / "lib" / "libdevice.10.bc"  # Where conda's cudatoolkit puts it.
     if not libdevice.exists():
         return None
-    folder = generation.records / "xla"
-    (folder / "nvvm" / "libdevice").mkdir(parents=True)
-    (folder / "nvvm" / "libdevice" / libdevice.name).symlink_to(libdevice)
+    folder = target.records / "xla"
+    if not folder.exists():
+        (folder / "nvvm" / "libdevice").mkdir(parents=True)
+        (folder / "nvvm" / "libdevice" / libdevice.name).symlink_to(libdevice)
     return folder
 
 

@@ -26,7 +26,9 @@ def lacking(layout: Layout, recipe: Recipe) -> Json:
 
 def receive(layout: Layout, recipe: Recipe, uploads: Mapping[str, BinaryIO]) -> None:
     files = _files(recipe)
-    layout.require_space(sum(files[name]["size"] for name in uploads if name in files), "the bundle's files")
+    layout.require_space(
+        sum(files[name]["size"] for name in uploads if name in files), "the bundle's files", layout.cache
+    )
     for name, upload in uploads.items():
         if name in files:
             _delivery.receive(upload, folder(layout) / name, files[name]["sha256"])

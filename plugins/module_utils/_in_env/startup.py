@@ -11,7 +11,16 @@ import os
 import site
 import sys
 
+TYPE_CHECKING = False  # Importing typing would slow every start.
+if TYPE_CHECKING:
+    from typing import Any
+
 PRELOAD_ERRORS: "dict[str, str]" = {}
+# A variable that we set has a twin with the first prefix and the same value. The second keeps what it replaced.
+SET, _WAS = "GPULAB_SET_", "GPULAB_WAS_"
+_EXTENDED = ("PATH", "XLA_FLAGS")  # We add to these, and a job may add more.
+# Python, the loader and the C library read these before any hook can set them.
+_READ_AT_START = ("PYTHON", "LD_", "LC_", "LANG", "MALLOC_", "GLIBC_TUNABLES")
 _OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
 _NETWORK_FILE_SYSTEMS = ("nfs", "lustre", "gpfs", "beegfs", "cifs", "ceph")
 
@@ -19,22 +28,66 @@ _NETWORK_FILE_SYSTEMS = ("nfs", "lustre", "gpfs", "beegfs", "cifs", "ceph")
 def start(
     prefix: str,
     own_path: str,
-    variables: "dict[str, str]",
+    variables: "dict[str, bytes]",
     libraries: "list[str]",
     xla_folder: str,
     hidden_gpus: "list[str]",
     rocm: "dict[str, list[str]]",
 ) -> None:
-    """Paths are relative to `prefix`, the generation's real folder."""
+    """Paths are relative to `prefix`, the generation's real folder. Values are bytes, which every locale can hold."""
     _drop_user_site()
     _leave_the_link(__file__[: -len(own_path) - 1], prefix)
     _mark_in_use(prefix)
+    inherited = _start_up_variables()
+    take_back()
+    own = {name: os.fsdecode(value) for name, value in variables.items()}
     if rocm:
-        _choose_rocm(rocm, variables)
-    for name, value in variables.items():
-        os.environ.setdefault(name, value)
+        _choose_rocm(rocm, own)
+    for name, value in own.items():
+        if name not in os.environ:
+            _set(name, value)
+    if _start_up_variables() != inherited:
+        _start_again()
     if libraries or hidden_gpus or rocm:
         sys.meta_path.insert(0, _BeforeTensorFlow(prefix, libraries, xla_folder, hidden_gpus, rocm))
+
+
+def take_back() -> None:
+    """Undo what the environment of a parent process has set. What the job itself has changed since stays."""
+    for name in [each[len(SET) :] for each in os.environ if each.startswith(SET)]:
+        value, was, now = os.environ.pop(SET + name), os.environ.pop(_WAS + name, None), os.environ.get(name)
+        if now == value and was is None:
+            del os.environ[name]
+        elif now == value or (now and value and name in _EXTENDED):
+            os.environ[name] = now.replace(value, was or "", 1)
+
+
+def _set(name: str, value: str) -> None:
+    now = os.environ.get(name)
+    if now is not None and now != os.environ.get(SET + name):
+        os.environ[_WAS + name] = now
+    os.environ[name] = os.environ[SET + name] = value
+
+
+def _start_up_variables() -> "dict[str, str]":
+    return {name: os.environ[name] for name in os.environ if name.startswith(_READ_AT_START)}
+
+
+def _start_again() -> None:
+    """Run the same command in this process, so that the variables take effect.
+
+    Only while Python itself is starting: not in a program that embeds it, nor when a job calls `site.addsitedir`.
+    """
+    outermost = sys._getframe()
+    while outermost.f_back:
+        outermost = outermost.f_back
+    try:
+        if "importlib" in outermost.f_code.co_filename and os.path.samefile("/proc/self/exe", sys.executable):
+            with open("/proc/self/cmdline", "rb") as file:
+                arguments = file.read().split(b"\0")[1:-1]
+            os.execv(sys.executable, [os.fsencode(sys.executable), *arguments])  # noqa: S606
+    except OSError:  # Nothing here may stop a job.
+        pass
 
 
 def _drop_user_site() -> None:
@@ -75,7 +128,7 @@ def _mark_in_use(prefix: str) -> None:
 
 
 class _BeforeTensorFlow:
-    """An import hook that finds nothing. It only prepares the process for TensorFlow."""
+    """An import hook that prepares the process for TensorFlow when that is imported, not when it is looked for."""
 
     def __init__(
         self,
@@ -90,10 +143,34 @@ class _BeforeTensorFlow:
         self._libraries = libraries
         self._xla_folder = xla_folder
         self._hidden_gpus = hidden_gpus
-        self._done = False
+        self._searching = self._done = False
 
-    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if name != "tensorflow" or self._done:
+    def find_spec(self, name: str, path: object = None, target: object = None) -> "Any":
+        if name != "tensorflow" or self._done or self._searching:
+            return None
+        self._searching = True  # Other hooks may ask us in turn.
+        try:
+            finders: Any = [each for each in sys.meta_path if hasattr(each, "find_spec")]
+            spec = next(filter(None, (each.find_spec(name, path, target) for each in finders)), None)
+        finally:
+            self._searching = False
+        if spec and hasattr(spec.loader, "exec_module"):
+            self._prepare_before(spec.loader)
+        return spec
+
+    def _prepare_before(self, loader: "Any") -> None:
+        execute = loader.exec_module
+
+        def exec_module(module: "Any") -> None:
+            if module.__name__ == "tensorflow":
+                vars(loader).pop("exec_module", None)
+                self._prepare()
+            execute(module)
+
+        loader.exec_module = exec_module
+
+    def _prepare(self) -> None:
+        if self._done:
             return
         self._done = True
         _preload([os.path.join(self._prefix, each) for each in self._libraries])
@@ -108,7 +185,7 @@ class _BeforeTensorFlow:
 
 def _choose_rocm(rocm: "dict[str, list[str]]", variables: "dict[str, str]") -> None:
     """A ROCM_PATH from a login script would give XLA the bitcode of another release."""
-    os.environ["ROCM_PATH"] = variables.get("ROCM_PATH", rocm["folders"][0])
+    _set("ROCM_PATH", variables.get("ROCM_PATH", rocm["folders"][0]))
     if not os.environ.get(_OVERRIDE, "unset").strip():  # The runtime would take it for gfx000.
         del os.environ[_OVERRIDE]
 
@@ -171,6 +248,7 @@ def _hide(cards: "list[str]", probe: str, variable: str) -> None:
     kept = [
         entries[each["ordinal"]] for each in devices if each["address"] not in cards and each["pci_id"] not in cards
     ]
+    # Never taken back: a scheduler may since have given a child the same value, as its only cards.
     os.environ[variable] = ",".join(kept)
 
 
@@ -189,5 +267,5 @@ def _show_xla_its_compiler(folder: str) -> None:
     flags = os.environ.get("XLA_FLAGS", "")
     # Without a leading dash, the value names a file of flags.
     if "xla_gpu_cuda_data_dir" not in flags and flags.lstrip()[:1] in ("", "-"):
-        os.environ["XLA_FLAGS"] = f"{flags} --xla_gpu_cuda_data_dir={folder}".strip()
-    os.environ["PATH"] = folder + "/bin" + os.pathsep + os.environ.get("PATH", os.defpath)
+        _set("XLA_FLAGS", f"{flags} --xla_gpu_cuda_data_dir={folder}".strip())
+    _set("PATH", folder + "/bin" + os.pathsep + os.environ.get("PATH", os.defpath))

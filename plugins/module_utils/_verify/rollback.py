@@ -9,17 +9,23 @@ from .._envs.layout import Layout
 from .._errors import StackError
 from .._store import Json
 from .._text import listing
+from . import drift
 from .verification import Verification
 
 
-def roll_back(verification: Verification, name: str | None, number: int | None) -> Json:
-    """It must pass again, since the driver may have moved on. Full cards do not hold up a return."""
-    layout = verification.layout
+def in_use(layout: Layout, name: str | None) -> Generation:
+    """Without a name, that of the only environment."""
     name = name or _only_name(layout)
     current = generation.current(layout, name)
     if current is None:
         known = listing(layout.environment_names()) or "none"
         raise StackError(f"No environment '{name}' is in use under {layout.root}. It has: {known}.")
+    return current
+
+
+def roll_back(verification: Verification, current: Generation, number: int | None) -> Json:
+    """It must pass again, since the driver may have moved on. Full cards do not hold up a return."""
+    layout, name = verification.layout, current.name
     target = _previous(current) if number is None else generation.numbered(layout, name, number)
     if target.is_current:
         return {"changed": False, "checks": [], "story": [f"{name} stays at generation {target.number}."]}
@@ -33,6 +39,7 @@ def roll_back(verification: Verification, name: str | None, number: int | None) 
     return {
         "changed": True,
         "checks": [{**each, "current": True} for each in checks],
+        "drift": drift.by_hand(target),
         "story": [
             f"{name} {verb} from generation {current.number} to {target.number}.",
             *pins.changes(current.lock, target.lock),

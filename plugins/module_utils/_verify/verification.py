@@ -26,6 +26,9 @@ class Verification:
     check_mode: bool
     root: Sysroot
 
+    def __post_init__(self) -> None:
+        self.layout.require_trust()
+
     @cached_property
     def _facts(self) -> Json:
         return host.hardware(self.root)
@@ -58,10 +61,7 @@ class Verification:
                 f"No TensorFlow environment is in use under {self.layout.root}. Run gpulab.stack.site first, "
                 "or use the same --become and conda_env_root as that run."
             )
-        return [
-            {**self.as_it_stands(each), "pins": each.lock, "added": each.added_by_hand(), "lost": each.missing()}
-            for each in targets
-        ]
+        return [self.as_it_stands(each) for each in targets]
 
     def as_it_stands(self, target: Generation) -> Json:
         """With no plan, on the cards that the host has or once had."""

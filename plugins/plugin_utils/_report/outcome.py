@@ -13,6 +13,7 @@ from . import rows
 from .rows import Row
 
 _ROLES = ("nvidia_driver", "cuda_toolkit", "rocm_driver", "rocm_driver_libraries", "gpu_containers")
+_ENVIRONMENT_STEPS = ("__tensorflow_builds", "__tensorflow_switches", "__tensorflow_removals")
 _UNREACHABLE = ("Unreachable:", "The connection was lost:")
 
 
@@ -26,6 +27,7 @@ class Outcome:
         self._hints = variables.get("__gpu_host_settings", {}).get("hints", [])
         self._plan = variables.get("gpu_host_result", {}).get("plan")
         self._roles = [variables.get(f"{role}_result", {}) for role in _ROLES]
+        self._upkeep = [each for step in _ENVIRONMENT_STEPS for each in variables.get(step, {}).get("results", [])]
         verification = variables.get("tensorflow_result", {})
         self._checks = [] if plan_only else verification.get("checks", [])
         self._drift, self._rollback = verification.get("drift", []), verification.get("story", [])
@@ -116,6 +118,7 @@ class Outcome:
         for check in self._checks:
             switched = check["status"] == "passed" and not self._stops
             found += rows.of_environment(check, switched=switched, kernel=check["name"] in kernels)
+        found += rows.of_upkeep(self._upkeep)
         found += rows.titled("Warning", self._drift) + rows.titled("Back", filter(None, ["\n".join(self._rollback)]))
         for environment in self._diagnosis.get("environments", []):
             found += rows.of_examined(environment)

@@ -108,6 +108,12 @@ def of_environment(check: Json, *, switched: bool, kernel: bool) -> Iterator[Row
         yield Row("", "staged, not in use" + (f"; {check['python']} is as it was" if check["has_predecessor"] else ""))
 
 
+def of_upkeep(results: list[Json]) -> list[Row]:
+    """The generations that were deleted or kept, from the results of conda_env."""
+    notes, concerns = ([text for each in results for text in each.get(key, [])] for key in ("notes", "concerns"))
+    return titled("Pruned", notes) + titled("Warning", dict.fromkeys(concerns))
+
+
 def of_examined(environment: Json) -> list[Row]:
     return [
         Row("Env", f"{environment['name']}: {versions_of(environment, environment['accelerator'])}".rstrip(": ")),

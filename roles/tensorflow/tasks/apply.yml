@@ -51,6 +51,7 @@
   loop_control:
     loop_var: __tensorflow_switch
     label: "{{ __tensorflow_switch.name }}"
+  register: __tensorflow_switches
 
 - name: Stop if one did not pass
   ansible.builtin.fail:
@@ -67,6 +68,7 @@
   loop: "{{ gpu_host_result.plan.absent }}"
   loop_control:
     loop_var: __tensorflow_name
+  register: __tensorflow_removals
 
 - name: Schedule the check
   ansible.builtin.import_tasks: schedule.yml

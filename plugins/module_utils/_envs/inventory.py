@@ -1,0 +1,183 @@
+"""The files that a generation was built with, and what people have added, edited or deleted since.
+
+A build lists each file with its size and time. A file that differs from that list is then compared with its
+package's own hash, so that one which was merely copied or touched does not count.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import stat
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import Collection, Iterable, Iterator
+
+from .. import _store
+from . import package_files
+from .generation import Generation
+from .recipe import project_name
+
+# Our own records, and what programs write by themselves and can write again.
+_NOBODYS_WORK = re.compile(
+    r"\.gpulab/\.?((generation|lock|files|verified-[^/]*)\.json(\.\w+)?|in-use)|conda-meta/(history|mamba\.lock)"
+    r"|(.*/)?__pycache__/[^/]*\.(pyc|nb[ic])(\.\d+)?|lib/python2\.7/.*\.pyc|var/cache/fontconfig/.*"
+)
+_WRITTEN_BY_RELEASE_1 = re.compile(
+    r"\.gpulab/(xla/.*|driver_probe\.py)|conda-meta/(state|[^/]*\.json)|.*/(_gpulab_startup\.py|zzz_gpulab\.pth)"
+)
+_UNKNOWN_STAMP = "unknown"
+
+
+@dataclass(frozen=True)
+class Changes:
+    """Files are paths in the generation, and leave out those of the packages that are named."""
+
+    packages: list[str]  # Installed, upgraded or installed again.
+    added: list[str]
+    edited: list[str]
+    deleted: list[str]
+
+    @property
+    def work(self) -> list[str]:
+        """All that would be lost with the generation."""
+        return [*self.packages, *self.edited, *self.added]
+
+    @property
+    def is_intact(self) -> bool:
+        """Whether every file that it was built with is as it was. More may have been added."""
+        return not (self.edited or self.deleted)
+
+
+def take(generation: Generation) -> None:
+    """List the files as they are now, at the end of a build."""
+    _save(generation, {path: _stamp(generation, path, status) for path, status in _walk(generation.prefix).items()})
+
+
+@contextlib.contextmanager
+def amending(generation: Generation) -> Iterator[None]:
+    """For when we rewrite files of a finished generation, which must not look like someone's edits."""
+    before = _walk(generation.prefix)
+    built = _as_built(generation, before)
+    yield
+    for path, status in _walk(generation.prefix).items():
+        if path not in before or status.st_mtime_ns != before[path].st_mtime_ns:
+            built[path] = _stamp(generation, path, status)
+    _save(generation, built)
+
+
+def changes(generation: Generation, *, hash_all: bool = False) -> Changes:
+    """With `hash_all` every file is read, which also finds an edit that kept the size and the time."""
+    present = _walk(generation.prefix)
+    built = _as_built(generation, present)
+    added, deleted = present.keys() - built.keys(), built.keys() - present.keys()
+    stamps = {path: _stamp(generation, path, present[path]) for path in present.keys() & built.keys()}
+    touched = {path for path, stamp in stamps.items() if not _is_same(stamp, built[path])}
+    if not (added or deleted or touched or hash_all):
+        return Changes([], [], [], [])
+
+    lists = _lists(generation)
+    hashes = _hashes(lists.values())
+    unproved = {path for path in touched if package_files.UNKNOWN in hashes.get(path, [package_files.UNKNOWN])}
+    to_read = {path: hashes[path] for path in (stamps if hash_all else touched) if path in hashes}
+    edited = unproved.union(package_files.mismatches(generation.prefix, to_read))
+
+    by_hand = [record for record in lists if record in added or record in edited]
+    of_packages = {path for record in by_hand for path in (record, *lists[record])}
+    reinstalled = [_package(record) for record in by_hand if record in edited and record.endswith("/RECORD")]
+    packages = sorted({*generation.added_by_hand(), *reinstalled})
+    if not packages:
+        of_packages = set()
+    return Changes(packages, *(sorted(paths - of_packages) for paths in (added, edited, deleted)))
+
+
+def _walk(prefix: Path) -> dict[str, os.stat_result]:
+    """Every file and link. A folder that is closed to us stands for what is in it."""
+    found, folders = {}, [""]
+    while folders:
+        folder = folders.pop()
+        try:
+            entries = list(os.scandir(f"{prefix}/{folder}"))
+        except PermissionError:
+            found[folder] = os.lstat(f"{prefix}/{folder}")
+            continue
+        for entry in entries:
+            path = folder + entry.name
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(f"{path}/")
+            elif not _NOBODYS_WORK.fullmatch(path):
+                with contextlib.suppress(FileNotFoundError):
+                    found[path] = entry.stat(follow_symlinks=False)
+    return found
+
+
+def _stamp(generation: Generation, path: str, status: os.stat_result) -> str:
+    if stat.S_ISLNK(status.st_mode):
+        return f"link to {os.readlink(generation.prefix / path)}"
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
+def _is_same(stamp: str, listed: str) -> bool:
+    """Archives and container images keep only whole seconds."""
+    return stamp == listed or (listed[0].isdigit() and stamp == f"{listed[:-9]}000000000")
+
+
+def _save(generation: Generation, stamps: dict[str, str]) -> None:
+    _store.save(generation.records / "files.json", {"files": stamps})
+
+
+def _as_built(generation: Generation, present: dict[str, os.stat_result]) -> dict[str, str]:
+    listed = _store.load(generation.records / "files.json")
+    return dict(listed["files"]) if listed else _reconstructed(generation, present)
+
+
+def _reconstructed(generation: Generation, present: dict[str, os.stat_result]) -> dict[str, str]:
+    """The list that release 1.0.0 did not write: its packages' files, and what else was there when the build ended."""
+    ended = os.stat(generation.records / "lock.json").st_mtime_ns
+    listed = _hashes(_lists(generation).values())
+    folders = _folders(listed) | {".", ".gpulab"}
+
+    def was_there(path: str) -> bool:
+        """Copying a file can keep its mtime, but not its ctime. Moving a folder changes the ctime of that alone."""
+        above = (each for each in map(str, PurePath(path).parents) if each not in folders)
+        return all(os.lstat(generation.prefix / each).st_ctime_ns <= ended for each in (path, *above))
+
+    return {
+        path: _stamp(generation, path, status) if status.st_mtime_ns <= ended else _UNKNOWN_STAMP
+        for path, status in present.items()
+        if path in listed or (status.st_mtime_ns <= ended and _WRITTEN_BY_RELEASE_1.fullmatch(path)) or was_there(path)
+    }
+
+
+def _folders(paths: Iterable[str]) -> set[str]:
+    return {str(each) for folder in set(map(os.path.dirname, paths)) for each in PurePath(folder, "file").parents}
+
+
+def _lists(generation: Generation) -> dict[str, dict[str, str]]:
+    """Each package's files with their hashes, by the file that lists them. A damaged list is left out."""
+    found, prefix = {}, generation.prefix
+    for record in prefix.glob("conda-meta/*.json"):
+        with contextlib.suppress(*package_files.UNREADABLE):
+            found[f"conda-meta/{record.name}"] = dict(package_files.of_installed_conda_package(record))
+    if generation.site_packages:
+        site = os.path.relpath(generation.site_packages.resolve(), prefix)
+        for record in generation.site_packages.glob("*.dist-info/RECORD"):
+            with contextlib.suppress(*package_files.UNREADABLE):
+                files = {os.path.normpath(f"{site}/{path}"): digest for path, digest in package_files.of_wheel(record)}
+                found[f"{site}/{record.parent.name}/RECORD"] = files
+    return found
+
+
+def _hashes(lists: Iterable[dict[str, str]]) -> dict[str, Collection[str]]:
+    found = defaultdict(list)
+    for files in lists:
+        for path, digest in files.items():
+            found[path].append(digest)
+    return dict(found)
+
+
+def _package(record: str) -> str:
+    name, __, version = PurePath(record).parent.stem.partition("-")
+    return f"{project_name(name)} {version}"

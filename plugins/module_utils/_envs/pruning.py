@@ -1,0 +1,94 @@
+"""Deleting generations. One that a process uses, or that holds or carries someone's work, stays and is named."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Iterable, Sequence
+
+from .._text import listing
+from . import cache, generation, inventory, venvs
+from .generation import Generation
+from .layout import Layout
+
+_MOST_NAMED = 5
+_BETWEEN_STEPS_SECONDS = 3600
+
+
+@dataclass
+class Pruning:
+    """The caller holds the root's lock, except in check mode."""
+
+    layout: Layout
+    check_mode: bool
+    deleted: list[Path] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def delete(self, candidates: Iterable[Generation]) -> None:
+        """Delete those of these finished generations that nobody needs, and their packages in the cache."""
+        going = [each for each in candidates if self._may_go(each)]
+        self.deleted += [each.prefix for each in going]
+        verb = "would be" if self.check_mode else "was"
+        self.notes += [f"Generation {each.number} of '{each.name}' {verb} deleted ({each.prefix})." for each in going]
+        if self.check_mode:
+            return
+        cache.claim(self.layout)
+        for each in going:
+            each.delete()
+        every = [each for name in self.layout.environment_names() for each in generation.every(self.layout, name)]
+        for each in (*every, *going):
+            venvs.forget_the_gone(each)
+        if not any(map(is_being_built, every)):  # Its packages are in no generation's record yet.
+            cache.prune(self.layout)
+
+    def _may_go(self, target: Generation) -> bool:
+        subject = f"Generation {target.number} of '{target.name}'"
+        users, reasons = target.users(), reasons_to_keep(target)
+        if reasons:
+            self.warnings.append(
+                f"{subject} is kept, because {', and '.join(reasons)}. Delete {target.prefix} when nobody needs it."
+            )
+        elif users:
+            self.notes.append(f"{subject} is kept for now, because it is in use by {some(users)}.")
+        return not (users or reasons)
+
+
+def reasons_to_keep(target: Generation) -> list[str]:
+    """What people would lose with it."""
+    # Release 1.0.0's list of files is reconstructed from their times, which an edit can keep.
+    work = inventory.changes(target, hash_all=target.is_from_release_1).work
+    dependants = venvs.made_from(target)
+    reasons = [f"someone added or edited {some(work)}"] if work else []
+    if dependants:
+        reasons.append(f"these virtual environments need its Python: {some(dependants)}")
+    elif venvs.may_have_unknown(target):
+        reasons.append("it has no list of the virtual environments made from it, and not every disk could be searched")
+    return reasons
+
+
+def progress_file(target: Generation) -> Path:
+    """It exists between two steps of a build, while its run does not hold the lock."""
+    return target.workspace / "progress.json"
+
+
+def is_being_built(target: Generation) -> bool:
+    with contextlib.suppress(FileNotFoundError):
+        return time.time() - os.stat(progress_file(target)).st_mtime < _BETWEEN_STEPS_SECONDS
+    return False
+
+
+def discard_abandoned(layout: Layout, name: str) -> None:
+    """Delete the builds that were killed, or whose run never came back for the next step."""
+    for each in generation.every(layout, name):
+        if not (each.record or each.is_current or is_being_built(each) or each.users()):
+            each.delete()
+
+
+def some(names: Sequence[str]) -> str:
+    """The first few. Users choose these names, so what cannot be printed is escaped."""
+    shown = [name if name.isprintable() else ascii(name) for name in names[:_MOST_NAMED]]
+    return listing([*shown, f"{len(names) - len(shown)} more"] if len(names) > len(shown) else shown)
