@@ -22,15 +22,17 @@ class ActionModule(StackAction):
         facts = self.task_vars.get("ansible_facts", {}).get("gpulab", {})
         shared = {"root": options.get("root"), "rung": rung, "user": system_settings.verify_user(options, facts)}
         drift: list[str] = []
+        compared: Json = {}
         if "plan" in options:
             checks = self._before_switch(options["plan"], options["builds"], shared)
         else:
-            lock = file.place(options.get("lock"), must_exist=True)
+            lock = self.find_lock(options.get("lock"))
             entries = file.read(lock) if lock else None
             self.announce(f"verifying each TensorFlow environment up to the {rung} rung")
             found = self.on_host(_MODULE, **shared)
             host = matching.Host(self.task_vars["inventory_hostname"], facts["arch"], facts["glibc"])
             checks, drift = found["checks"], found["by_hand"]
+            compared = {"lock": lock and str(lock)}
             if entries is not None:
                 drift = [*matching.drift(entries, host, found["pins"]), *drift]
         problems = []
@@ -42,7 +44,7 @@ class ActionModule(StackAction):
                 output = f"\nIts last output:\n{check['log']}" if check["log"] else ""
                 problems.append(f"{check['name']}: {verdict(check)}{output}")
         switches = _switches(checks, options) if "plan" in options else []
-        return {"checks": checks, "switches": switches, "drift": drift, "problem": "\n".join(problems)}
+        return {"checks": checks, "switches": switches, "drift": drift, "problem": "\n".join(problems), **compared}
 
     def _before_switch(self, plan: Json, builds: list[Json], shared: Json) -> list[Json]:
         numbers = {build["name"]: build["generation"] for build in builds if build.get("generation")}

@@ -91,7 +91,7 @@ def test_check_mode_shows_the_diff_and_builds_nothing(host, stable):
             "The conda channel http://127.0.0.1:9/lab cannot be reached",
         ),
         ({"root": "/small/envs"}, "Too little disk space"),
-        ({"root": "/home/alice"}, "another user owns it"),
+        ({"root": "/home/alice"}, "belongs to the user alice"),
     ],
 )
 def test_a_failure_leaves_the_environment_as_it_was(host, stable, change, message):

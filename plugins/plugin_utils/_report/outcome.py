@@ -31,6 +31,8 @@ class Outcome:
         verification = variables.get("tensorflow_result", {})
         self._checks = [] if plan_only else verification.get("checks", [])
         self._drift, self._rollback = verification.get("drift", []), verification.get("story", [])
+        # A playbook that neither plans nor compares, such as the doctor, looks for no lock.
+        self._lock = [each["lock"] for each in (self._plan or {}, verification) if "lock" in each][:1]
         self._locks = "lock" in variables.get("gpu_host_result", {})
         self._gathers = self._plan and self._plan["internal"].get("bundle", {}).get("gathers")
         self._diagnosis = variables.get("gpu_host_doctor_result", {})
@@ -111,6 +113,7 @@ class Outcome:
         kernels = {each["name"] for each in plan["environments"] if each["jupyter_kernel"]} if plan else set()
         found = rows.of_host(self._facts) if self._facts else []
         found += rows.titled("Warning", self._hints)
+        found += rows.titled("Lock", [path or "none; packages are not locked" for path in self._lock])
         if plan:
             found += rows.of_warnings(plan) if self._checks or self._failure else rows.of_plan(plan)
         found += rows.of_driver(nvidia) + rows.of_toolkits(toolkits, done=done)
