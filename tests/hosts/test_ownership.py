@@ -11,7 +11,7 @@ ROOT = "/opt/gpulab"
 SITE = "lib/python3.12/site-packages"
 SIX = "import six; print(six.__version__)"
 VARIABLES = {
-    "QUOTED": "it's $(touch /tmp/ran) `touch /tmp/ran` \"é\"\n\\",
+    "QUOTED": 'it\'s $(touch /tmp/ran) `touch /tmp/ran` "é"\n\\',
     "lower_case": "kept",
     "PYTHONHASHSEED": "7",
     "PYTHONPATH": "/srv/shared code",

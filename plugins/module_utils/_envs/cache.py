@@ -6,12 +6,14 @@ packages that we have asked for, and only those are ever deleted.
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shutil
 from pathlib import Path
 from typing import Callable, Iterable, Iterator
 
 from .. import _store
+from .._errors import StackError
 from .._store import Json
 from . import generation, package_files, supplies
 from .layout import CACHE_RECORD, Layout
@@ -23,7 +25,9 @@ _ARCHIVES = (".conda", ".tar.bz2")
 def claim(layout: Layout, conda: Iterable[Json] = (), pip: Iterable[Json] = ()) -> Json:
     """Record that these packages are ours, as are those of every generation. Returns the record."""
     locks = [*(each.lock for each in _generations(layout)), {"conda": conda, "pip": pip}]
-    before = _store.load(layout.cache / CACHE_RECORD) or {"conda": [], "pip": []}
+    before: Json = {"conda": [], "pip": []}
+    with contextlib.suppress(StackError):  # Like all in a cache, a damaged record is written anew.
+        before = _store.load(layout.cache / CACHE_RECORD) or before
     record = {
         "conda": sorted({*before["conda"], *(_stem(each) for lock in locks for each in lock["conda"])}),
         "pip": sorted({*before["pip"], *(each["name"] for lock in locks for each in lock["pip"])}),

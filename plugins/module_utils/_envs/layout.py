@@ -12,6 +12,7 @@ import re
 import shutil
 import time
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import ContextManager, Iterator
 
@@ -68,11 +69,12 @@ class Layout:
     def store(self) -> Path:
         return self.shared or self.root
 
-    @property
+    @cached_property
     def cache(self) -> Path:
         """`cache`, unless someone else keeps things under that name."""
         usual, spare = self.store / "cache", self.store / "gpulab-cache"
-        return spare if os.path.isdir(spare) or _is_anothers_cache(usual) else usual
+        with self.as_owner() if os.path.isdir(self.store) else contextlib.nullcontext():
+            return spare if os.path.isdir(spare) or _is_anothers_cache(usual) else usual
 
     @property
     def venvs(self) -> Path:
