@@ -14,8 +14,20 @@ VARIABLES = {
     "QUOTED": 'it\'s $(touch /tmp/ran) `touch /tmp/ran` "é"\n\\',
     "lower_case": "kept",
     "PYTHONHASHSEED": "7",
-    "PYTHONPATH": "/srv/shared code",
+    "PYTHONPATH": "/srv/shared",
 }
+# A daemon that maps the file that it is given, and notes its id.
+JOB = """
+import ctypes, os, sys, time
+size, descriptor = ctypes.c_size_t(1), os.open(sys.argv[1], os.O_RDONLY)
+ctypes.CDLL(None).mmap(None, size, 1, 2, descriptor, ctypes.c_long(0))
+if process := os.fork():
+    print(process, file=open("/home/alice/jobs", "a"))
+else:
+    os.setsid()
+    os.closerange(0, 10)
+    time.sleep(3600)
+"""
 # What other people keep under the root before our first run.
 THEIRS = [
     "generations/gan/1/out.png",
@@ -61,13 +73,13 @@ def test_other_peoples_data_under_the_root_is_left_alone(host):
 def test_each_kind_of_work_keeps_its_generation_and_is_named(host):
     """Each generation gets one kind of work, and each change prunes all but the newest."""
     env = f"{ROOT}/envs/work"
-    job = "import mmap, sys, time; m = mmap.mmap(0, 0, access=mmap.ACCESS_READ); sys.stdin.close(); time.sleep(600)"
+    host.write("/srv/job.py", JOB)
     work = [
         f"echo weights > {env}/model.keras",
         f"sed -i s/__author__/__patched__/ {env}/{SITE}/six.py",
         f"su alice -c 'cd; {env}/bin/python -m venv --without-pip \"my venv\"'",
-        f"su alice -c 'cd {env}/share && setsid -f sleep 600 >/dev/null 2>&1'",
-        f"su alice -c {shlex.quote(f'setsid -f python3 -c {shlex.quote(job)} < {env}/lib/libz.so.1 >/dev/null 2>&1')}",
+        f"su alice -c 'cd {env}/share && python3 /srv/job.py /etc/passwd'",
+        f"su alice -c 'cd && python3 /srv/job.py {env}/lib/libz.so.1'",
         f"{env}/bin/python -c 'import six, json.tool'",
     ]
     steps = []
@@ -84,7 +96,7 @@ def test_each_kind_of_work_keeps_its_generation_and_is_named(host):
     )
     assert host.python("'/home/alice/my venv/bin/python'", "import ssl; print('alive')") == "alive"
 
-    host.run("rm -r '/home/alice/my venv'; kill -9 -1", "alice", check=False)
+    host.run("cd; rm -r 'my venv'; kill -9 $(cat jobs)", "alice")
     assert [apply(host, step("work", state="absent")).succeeded().changed for _ in range(2)] == [1, 0]
     assert generations(host, "work") == ["1", "2"]
     assert host.out(f"cat {ROOT}/generations/work/1/model.keras; ls {ROOT}/envs") == "weights"
@@ -118,7 +130,7 @@ def test_two_runs_with_different_wishes_both_succeed(host):
 
 
 def test_variables_work_stay_text_and_stay_in_their_environment(host):
-    host.write("/srv/shared code/labkit.py", "NAME = 'labkit'")
+    host.write("/srv/shared/labkit.py", "NAME = 'labkit'")
     apply(host, step("set", "1.16.0", variables=VARIABLES), step("unset", "1.16.0")).succeeded()
     show = f"import json, os; print(json.dumps({{n: os.environ.get(n) for n in {list(VARIABLES)}}}))"
     assert json.loads(host.python(python("set"), show, variables="LC_ALL=C")) == VARIABLES
