@@ -1,5 +1,5 @@
 ---
-# The playbooks on a mixed fleet over SSH: no GPU, and two NVIDIA stand-ins.
+# lock and site, from a YAML inventory, on a mixed fleet over SSH: no GPU, and two NVIDIA stand-ins.
 ansible:
   executor:
     args:

@@ -3,6 +3,8 @@ import json
 import pytest
 import testinfra
 
+from plugins.module_utils._envs import pins
+from plugins.plugin_utils._lock import file
 from tests.lab import ansible, checks
 from tests.lab.containers import Host
 
@@ -31,6 +33,15 @@ def test_the_first_build_is_the_one_in_use(name):
     assert (host.file("/opt/gpulab").mode, host.file("/opt/gpulab/cache").mode) == (0o755, 0o700)
     record = json.loads(host.file(f"/opt/gpulab/envs/tensorflow/.gpulab/verified-{name}.json").content_string)
     assert (record["result"]["user"], record["result"]["verified"]) == ("nobody", name == "gpulab-cpu")
+
+
+def test_each_host_has_the_packages_that_were_locked_for_it(folder):
+    entries = file.read(folder / "fleet.lock")
+    assert sorted(each.hosts for each in entries) == [["gpulab-cpu"], ["gpulab-rtx"], ["gpulab-v100"]]
+    assert "choosing conda packages" not in (folder / "first_run.txt").read_text()
+    for entry in entries:
+        built = Host(entry.hosts[0], folder).out("cat /opt/gpulab/envs/tensorflow/.gpulab/lock.json")
+        assert pins.changes(entry.pins, json.loads(built)) == []
 
 
 @pytest.mark.parametrize(("name", "version", "gpus"), [("gpulab-rtx", "2.21.0", 2), ("gpulab-v100", "2.16.1", 1)])
