@@ -6,13 +6,15 @@ a `str`. Serializers and other libraries refuse such values, or treat them as so
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import functools
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ..module_utils._store import Json
 
 _NAMES_OF_HOSTS = ("inventory_hostname", "groups", "ansible_play_hosts", "ansible_play_hosts_all", "ansible_play_batch")
 _ROLES = ("gpu_host_", "gpu_containers_", "nvidia_driver_", "rocm_driver_", "cuda_toolkit_", "tensorflow_")
+_REGISTERED = tuple(f"__{each}" for each in _ROLES)
 
 
 def plain(value: object) -> Any:
@@ -39,7 +41,7 @@ def variables(given: Mapping[str, Any]) -> Json:
     if "gpulab" in found.get("ansible_facts", {}):
         found["ansible_facts"] = {**found["ansible_facts"], "gpulab": plain(found["ansible_facts"]["gpulab"])}
     if "hostvars" in found:
-        found["hostvars"] = _View(found["hostvars"], levels=2)
+        found["hostvars"] = _hosts(found["hostvars"])
     return found
 
 
@@ -48,15 +50,23 @@ def _is_data(name: str) -> bool:
     return is_result or name in _NAMES_OF_HOSTS or name in ("__gpulab_planned", "__gpulab_verified")
 
 
-class _View(Mapping[str, Any]):
-    """Nested mappings whose values are made plain when they are read, since reading one evaluates its templates."""
+def _hosts(hostvars: Any) -> Mapping[str, Any]:
+    def of_host(host: str) -> Mapping[str, Any]:
+        evaluated, raw = hostvars[host], functools.cache(lambda: hostvars.raw_get(host))
+        # What our own tasks registered holds no template, and evaluating it would warn of Ansible's deprecated keys.
+        return _View(evaluated, lambda name: plain((raw() if name.startswith(_REGISTERED) else evaluated)[name]))
 
-    def __init__(self, source: Mapping[str, Any], levels: int) -> None:
-        self._source, self._levels = source, levels
+    return _View(hostvars, of_host)
+
+
+class _View(Mapping[str, Any]):
+    """A mapping with the keys of another. Each value is worked out only when it is read."""
+
+    def __init__(self, source: Mapping[str, Any], read: Callable[[str], Any]) -> None:
+        self._source, self._read = source, read
 
     def __getitem__(self, key: str) -> Any:
-        value = self._source[key]
-        return _View(value, self._levels - 1) if self._levels > 1 else plain(value)
+        return self._read(key)
 
     def __contains__(self, key: object) -> bool:
         return key in self._source

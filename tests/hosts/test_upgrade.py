@@ -14,6 +14,7 @@ from tests.lab.project import FORMS, Project, Vaulted
 ROOT = "/opt/gpulab"
 PYTHON = f"{ROOT}/envs/tensorflow/bin/python"
 SETTINGS = {"ansible_become": True, "tensorflow_version": "2.19", "tensorflow_verify": "libraries"}
+MODEL = f"{ROOT}/generations/tensorflow/2/share/model.h5"
 SECRET = "open-sesame"
 # As a later release of the collection might have it. The locked NumPy breaks this constraint.
 LATER_CATALOG = {"defects": [{"code": "numpy-cap", "constraints": ["numpy<2"], "message": "NumPy 2 was found faulty"}]}
@@ -76,8 +77,9 @@ def test_rollback_returns_to_its_first_generation_and_nothing_is_lost(host, proj
 
 
 @pytest.fixture(scope="module")
-def carried_on(project):
+def carried_on(host, project):
     """Today's first build. The new variable asks for a new generation, with the same packages."""
+    host.write(MODEL, "weights")
     project.set(tensorflow_packages=[Vaulted("tomli-w")], tensorflow_variables={"LAB_WORD": Vaulted(SECRET)})
     return project.run("site").succeeded()
 
@@ -85,6 +87,10 @@ def carried_on(project):
 def test_a_new_generation_is_installed_from_its_lock(host, carried_on):
     assert ("building from the lock" in carried_on.output, in_use(host), has_the_added_package(host)) == (True, 3, True)
     assert host.python(PYTHON, "import os; print(os.environ['LAB_WORD'])") == SECRET
+
+
+def test_what_someone_put_into_one_of_its_generations_survives_pruning(host, carried_on):
+    assert (host.out(f"cat {MODEL}"), "model.h5" in carried_on.report) == ("weights", True)
 
 
 @pytest.fixture(params=[(form, core) for form in FORMS for core in ("oldest", "newest")], ids="-".join)

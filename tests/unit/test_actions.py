@@ -22,6 +22,7 @@ class ActionModule(StackAction):
     def perform(self, arguments):
         names = [self.task_vars[each] for each in ("inventory_hostname", "ansible_play_hosts", "groups")]
         other = self.task_vars["hostvars"]["here"]["mixed"]
+        assert self.task_vars["hostvars"]["here"]["__tensorflow_skipped"]["results"] == []
         seen = [arguments, names, other, self.on_host("ansible.builtin.ping")]
         return {"msg": f"<{' '.join(sorted(kinds(seen)))}> {arguments['mixed']['secret'].upper()} {other['raw']}"}
 """,
@@ -48,7 +49,8 @@ def probe(project, name, core, arguments=None):
     for path, text in {f"action_plugins/{name}.py": base + PROBES[name], "library/crash.py": CRASH}.items():
         (project.folder / path).parent.mkdir()
         (project.folder / path).write_text(text)
-    tasks = [{name: arguments, "register": "answer"}, {"ansible.builtin.debug": {"var": "answer.msg"}}]
+    skipped = {"ansible.builtin.debug": None, "loop": [], "register": "__tensorflow_skipped"}
+    tasks = [skipped, {name: arguments, "register": "answer"}, {"ansible.builtin.debug": {"var": "answer.msg"}}]
     (project.folder / "play.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": tasks}]))
     return project.run(project.folder / "play.yml", controller=core)
 

@@ -70,13 +70,6 @@ class Entry:
         return f"{self.name} (TensorFlow {self.labels['tensorflow']}, {self.labels['accelerator']}, {self.arch})"
 
 
-def place(given: object, *, must_exist: bool) -> Path | None:
-    """The lock, looked for in the working directory alone. Actions use StackAction.find_lock."""
-    from . import places
-
-    return next(iter(places.find(given, [Path.cwd()], must_exist=must_exist)), None)
-
-
 def read(path: Path) -> list[Entry]:
     """Empty if there is no such file."""
     if not path.exists():
