@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
-import json
 from pathlib import Path
 
 from ansible.utils.display import Display
 
 from ..module_utils._envs.tools import VERSIONS
 from ..module_utils._errors import StackError
+from ..module_utils._secret import Secret, for_no_log_option
 from ..module_utils._store import Json
 from ..module_utils._text import count, size
 from ..plugin_utils._action import StackAction
@@ -38,7 +38,9 @@ class ActionModule(StackAction):
             recipe["bundled"] = environments.files(bundle, reference["digest"]) if bundle else {}
         uploads = None
         for __ in range(_MOST_CALLS):
-            result = self.on_host("gpulab.stack._conda_env", **options, mirrors=json.dumps(mirrors), uploads=uploads)
+            result = self.on_host(
+                "gpulab.stack._conda_env", **options, mirrors=for_no_log_option(mirrors), uploads=uploads
+            )
             pending = result.get("pending")
             if pending is None:
                 return result
@@ -50,7 +52,7 @@ class ActionModule(StackAction):
     def _send(self, name: str, file: Path, number: int) -> str:
         return self.upload(packed(file), name) if name in VERSIONS else self.upload(file, f"file-{number}")
 
-    def _tools(self, pending: Json, mirrors: dict[str, str]) -> dict[str, Path]:
+    def _tools(self, pending: Json, mirrors: dict[str, Secret]) -> dict[str, Path]:
         return {
             tool: fetch(tool, pending["architecture"], condarc.read(), self.announce, mirrors)
             for tool in pending.get("tools", [])

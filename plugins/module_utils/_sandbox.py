@@ -6,20 +6,23 @@ import contextlib
 import inspect
 import json
 import os
+import re
 import sys
-import tempfile
 import zipfile
 from pathlib import Path
 from types import ModuleType
 from typing import IO, Iterable, Iterator, Mapping
 
+from . import _scratch
 from ._errors import StackError
 from ._in_env.tensorflow_probe import MARK
 from ._process import Account, Completed, run
 from ._store import Json
+from ._text import holds_credentials, is_secret_name
 
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 _ANSWER_SECONDS = 300
+_FOR_DOWNLOADS = re.compile(r"(UV|PIP)_\w+|\w+_PROXY|NETRC", re.IGNORECASE)
 
 
 @contextlib.contextmanager
@@ -27,9 +30,9 @@ def home_of(account: Account, python: Path | None) -> Iterator[Path]:
     """Yield an empty folder that `account` owns, having checked that it can start `python`."""
     if account.uid != os.geteuid() and os.geteuid() != 0:
         raise StackError(f"Only root can run as '{account.name}'. Use --become, or leave tensorflow_verify_user unset.")
-    # A TMPDIR of root's own (libpam-tmpdir) is closed to others.
-    with tempfile.TemporaryDirectory(prefix="gpulab-", dir=None if account.uid == os.geteuid() else "/tmp") as folder:  # noqa: S108
-        home = Path(folder)
+    with _scratch.folder() as folder:
+        home = folder / "home"
+        home.mkdir(mode=0o700)
         os.chown(home, account.uid, account.gid if os.geteuid() == 0 else -1)
         started = python and run([python, "-I", "-S", "-c", ""], timeout=120, env={}, cwd=home, account=account)
         if started and not started.ok:
@@ -48,6 +51,15 @@ def system_python() -> Path:
 def clean_environment(account: Account, home: Path) -> dict[str, str]:
     """Little more than cron gives a job."""
     return {"HOME": str(home), "TMPDIR": str(home), "USER": account.name, "PATH": SYSTEM_PATH, "LANG": "C.UTF-8"}
+
+
+def without_credentials(variables: Mapping[str, str]) -> dict[str, str]:
+    """For package code that needs a user's own variables, and no network."""
+    return {
+        name: value
+        for name, value in variables.items()
+        if not (is_secret_name(name) or holds_credentials(value) or _FOR_DOWNLOADS.fullmatch(name)) or name == "PWD"
+    }
 
 
 def ask(purpose: str, probe: ModuleType, account: Account, variables: Mapping[str, str], *arguments: str) -> Json:

@@ -5,7 +5,22 @@ from __future__ import annotations
 import re
 from typing import Any, Iterable, Mapping
 
-_CREDENTIALS = re.compile(r"(?<=://)[^/\s]+@|(?<=/t/)[\w-]{16,}(?=/)")
+MASK = "****"
+# Before a URL's host. A password may hold a slash, and a URL that was taken for a path has lost one of its two.
+_LOGIN = re.compile(r"(?<=://)[^/\s]+(?=@)|(?:(?<=://)|(?<=:/))[^/\s:@\[]+:(?!\d+/)[^\s@]*(?=@)")
+# conda's tokens, and those of GitHub, GitLab and PyPI, which say by their start what they are.
+_TOKEN = re.compile(
+    r"(?<=/t/)[\w-]{16,}(?![\w.-])|\b(?:gh[pousr]_|github_pat_|gl[a-z]{2,3}t-|pypi-Ag)(?=[\w-]*[A-Z])[\w-]{20,}"
+)
+_QUERY = re.compile(r"""(?<=[\w/])\?[^\s#"'`<>]+(?<![.,:;)\]])""")
+_SECRET_NAME = re.compile(
+    r"token(?!i[sz])|secret|passw|passphrase|credential|signature|api_?key|(?<![a-z])(auth|authorization|key|sig|pwd|pass|jwt|sas)(?![a-z])",
+    re.IGNORECASE,
+)
+# In a query, these name a file or a revision, however random their values look.
+_PLAIN_NAMES = re.compile(
+    r"sha\d*|md5|ref|rev|revision|commit|at|h|id|tag|job|path|file(name)?|version\w*", re.IGNORECASE
+)
 
 
 def size(byte_count: float) -> str:
@@ -39,9 +54,30 @@ def label(gpu: Mapping[str, Any]) -> str:
     return f"{name} at {gpu['address']}" if gpu.get("address") else name
 
 
-def redact(text: str) -> str:
-    """Hide the passwords and conda tokens in URLs."""
-    return _CREDENTIALS.sub(lambda match: "****@" if match.group().endswith("@") else "****", text)
+def redact(text: str, mask: str = MASK) -> str:
+    """Hide the credentials in URLs: before the host, in the path and in the query."""
+
+    def in_query(query: re.Match[str]) -> str:
+        return "?" + "&".join(_parameter(each, mask) for each in query.group()[1:].split("&"))
+
+    return _QUERY.sub(in_query, _TOKEN.sub(mask, _LOGIN.sub(mask, text)))
+
+
+def holds_credentials(text: str) -> bool:
+    """`git@` is the account that everybody uses on a git server."""
+    plain = text.replace("://git@", "://")
+    return redact(plain) != plain
+
+
+def is_secret_name(name: str) -> bool:
+    """Whether a variable or a query's parameter of this name is likely to hold a credential."""
+    return bool(_SECRET_NAME.search(name))
+
+
+def _parameter(text: str, mask: str) -> str:
+    name, equals, value = text.partition("=") if "=" in text else ("", "", text)
+    looks_random = re.fullmatch(r"(?=.*\d)(?=.*[a-zA-Z])[\w%+/=~.-]{16,}", value) and not _PLAIN_NAMES.fullmatch(name)
+    return f"{name}{equals}{mask}" if value and (is_secret_name(name) or looks_random) else text
 
 
 def tail(text: str, lines: int = 20) -> str:

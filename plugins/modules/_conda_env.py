@@ -30,14 +30,14 @@ EXAMPLES = r"""
 # Only the collection itself calls this module.
 """
 
-import json
-
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils import _scratch
 from ..module_utils._envs.environment import Environment, Upkeep
 from ..module_utils._envs.layout import Layout
 from ..module_utils._envs.recipe import Recipe
 from ..module_utils._module import finish
+from ..module_utils._secret import from_no_log_option
 from ..module_utils._store import Json
 
 
@@ -60,6 +60,8 @@ def main() -> None:
 
     def converge() -> Json:
         options = module.params
+        if not module.check_mode:
+            _scratch.sweep()
         layout, upkeep = Layout.at(options["root"], options["shared_root"]), Upkeep(**options["upkeep"])
         environment = Environment(layout, options["name"], check_mode=module.check_mode, upkeep=upkeep)
         if options["state"] == "absent":
@@ -67,7 +69,7 @@ def main() -> None:
         if options["generation"] is not None:
             return environment.switch(options["generation"], kernel=options["jupyter_kernel"])
         switch = options["state"] == "present"
-        recipe = Recipe(**options["recipe"], mirrors=json.loads(options["mirrors"]))
+        recipe = Recipe(**options["recipe"], mirrors=from_no_log_option(options["mirrors"]))
         return environment.build(recipe, options["uploads"], switch=switch, kernel=options["jupyter_kernel"])
 
     finish(module, converge)

@@ -44,7 +44,7 @@ options:
   pip:
     description:
       - pip requirements, added to those of O(file). A string is one requirement.
-      - Under root, a package without a wheel is built as C(nobody).
+      - A package without a wheel is built without the site's credentials, and never as root.
     type: list
     elements: str
   constraints:
@@ -58,7 +58,9 @@ options:
     type: list
     elements: str
   file:
-    description: An environment.yml, looked up like the C(src) of M(ansible.builtin.copy).
+    description:
+      - An environment.yml, looked up like the C(src) of M(ansible.builtin.copy).
+      - A pip requirement with C(--hash) is installed only from a file that has one of its hashes.
     type: path
   remote_src:
     description: Whether O(file) is on the host.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import os
 import socket
 import uuid
@@ -15,6 +14,7 @@ from ansible.utils.display import Display
 
 from ..module_utils._errors import StackError
 from ..module_utils._process import Account
+from ..module_utils._secret import for_no_log_option
 from ..module_utils._store import Json
 from ._action import StackAction
 from ._bundle.folder import Bundle
@@ -32,7 +32,7 @@ class SystemAction(StackAction):
     def under_lock(self, module: str, **arguments: Any) -> Json:
         bundled, credentials = self._bundled, self._mirrors.credentials
         if bundled is None:
-            login = json.dumps(credentials) if credentials else None
+            login = for_no_log_option(credentials) if credentials else None
             return self.on_host(module, run=self._run, credentials=login, **arguments)
         with bundled.bundle.growing() if bundled.gathers else contextlib.nullcontext():
             while True:

@@ -174,7 +174,8 @@ def test_a_source_package_is_not_built_as_root(host):
     host.write("/srv/who-1/setup.py", setup)
     host.run("cd /srv && tar czf who-1.tar.gz who-1 && chmod 644 who-1.tar.gz")
     apply(host, name="source", python="3.12", pip=["/srv/who-1.tar.gz", "termcolor==1.1.0"]).succeeded()
-    assert host.python(f"{ENVS}/source/bin/python", "import termcolor, who; print(who.UID)") == host.out("id -u nobody")
+    uid = host.python(f"{ENVS}/source/bin/python", "import termcolor, who; print(who.UID)")
+    assert host.out(f"getent passwd {uid}; find / -xdev -uid {uid}") == ""
 
 
 def test_the_role_reads_a_file_on_the_host_and_sets_up_shells(host):

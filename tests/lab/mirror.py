@@ -5,7 +5,9 @@ import contextlib
 import hashlib
 import http.server
 import json
+import select
 import shutil
+import socket
 import ssl
 import subprocess
 import tarfile
@@ -55,11 +57,44 @@ def certificate(folder, address):
     return folder / "ca.crt", context
 
 
+class _Handler(http.server.SimpleHTTPRequestHandler):
+    """Asks for the server's `login`, and lets git answer for a repository."""
+
+    def do_POST(self):
+        if not self.refuses():
+            self.answer_as_git()
+
+    def refuses(self):
+        if (
+            not self.server.login
+            or self.headers["Authorization"] == "Basic " + base64.b64encode(self.server.login.encode()).decode()
+        ):
+            return False
+        self.close_connection = True
+        self.wfile.write(b'HTTP/1.1 401 Unauthorized\r\nWWW-Authenticate: Basic realm="lab"\r\n')
+        self.wfile.write(b"Content-Length: 0\r\nConnection: close\r\n\r\n")
+        return True
+
+    def answer_as_git(self):
+        path, _, query = self.path.partition("?")
+        env = {"GIT_PROJECT_ROOT": self.directory, "GIT_HTTP_EXPORT_ALL": "1", "PATH_INFO": path, "QUERY_STRING": query}
+        env |= {"REQUEST_METHOD": self.command, "CONTENT_TYPE": self.headers.get("Content-Type", "")}
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        answer = subprocess.run(
+            [shutil.which("git"), "http-backend"], input=body, env=env, capture_output=True, check=False
+        )
+        self.close_connection = True
+        self.wfile.write(b"HTTP/1.1 200 OK\r\nConnection: close\r\n" + answer.stdout)
+
+    def log_message(self, *arguments):
+        pass
+
+
 @contextlib.contextmanager
 def serving(folder, address, *, login=None, tls=None):
     """Yields the server. While its `fault` is set, the first request for each package gets `503` or is `cut` short."""
 
-    class Handler(http.server.SimpleHTTPRequestHandler):
+    class Handler(_Handler):
         protocol_version = "HTTP/1.1"
         disable_nagle_algorithm = True
 
@@ -67,9 +102,11 @@ def serving(folder, address, *, login=None, tls=None):
             super().__init__(*arguments, directory=folder)
 
         def do_GET(self):
-            if login and self.headers["Authorization"] != "Basic " + base64.b64encode(login.encode()).decode():
-                return self.send_error(401)
+            if self.refuses():
+                return None
             server.asked[self.path] += 1
+            if ".git/" in self.path:
+                return self.answer_as_git()
             is_package = self.path.endswith((".conda", ".tar.bz2", ".whl", ".deb"))
             fault = server.fault if is_package and server.asked[self.path] == 1 else None
             if fault == "503":
@@ -82,15 +119,41 @@ def serving(folder, address, *, login=None, tls=None):
                     self.connection.sendfile(file)
             return None
 
-        def log_message(self, *arguments):
-            pass
-
     with http.server.ThreadingHTTPServer((address, 0), Handler) as server:
         server.socket.listen(128)
+        server.login = login
         server.asked, server.fault, server.handle_error = Counter(), None, lambda *_: None
         server.socket = tls.wrap_socket(server.socket, server_side=True) if tls else server.socket
         server.url = f"{'https' if tls else 'http'}://{address}:{server.server_port}"
         threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@contextlib.contextmanager
+def proxy(login, port):
+    """Yields a web proxy that wants a password, and tunnels only to that port of this machine. It counts in `used`."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_CONNECT(self):
+            if self.headers["Proxy-Authorization"] != "Basic " + base64.b64encode(login.encode()).decode():
+                return self.send_error(407)
+            if self.path != f"127.0.0.1:{port}":
+                return self.send_error(403)
+            server.used += 1
+            with socket.create_connection(("127.0.0.1", port)) as far:
+                self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+                ends = {self.connection: far, far: self.connection}
+                while data := (end := select.select(list(ends), [], [])[0][0]).recv(65536):
+                    ends[end].sendall(data)
+            return None
+
+        def log_message(self, *arguments):
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.used, server.handle_error = 0, lambda *_: None
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         yield server
         server.shutdown()
 

@@ -10,6 +10,7 @@ import pytest
 
 from plugins.module_utils import _delivery
 from plugins.module_utils._errors import StackError
+from plugins.module_utils._secret import Login, Secret
 from plugins.plugin_utils._bundle import download
 from plugins.plugin_utils._bundle.download import Download
 from plugins.plugin_utils._bundle.folder import Bundle
@@ -116,7 +117,7 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     (tmp_path / "a.deb").write_bytes(CONTENT)
     with mirror.serving(tmp_path, "127.0.0.1", login="bob:hunter2") as started:
-        started.own = Mirror(started.url, username="bob", password="hunter2")
+        started.own = Mirror(started.url, login=Login(Secret("bob"), Secret("hunter2")))
         yield started
 
 
@@ -132,7 +133,7 @@ def test_downloads_that_cannot_succeed(server, tmp_path):
     with pytest.raises(StackError, match="checksum is not"):
         Download(f"{server.url}/a.deb", server.own, "sha512:00").to(tmp_path / "copy")
     with pytest.raises(StackError, match="401"):  # Another server's password stays with that server.
-        Download(f"{server.url}/a.deb", Mirror("http://other", username="bob", password="hunter2")).to(
+        Download(f"{server.url}/a.deb", Mirror("http://other", login=Login(Secret("bob"), Secret("hunter2")))).to(
             tmp_path / "copy"
         )
     assert (server.asked["/none"], (tmp_path / "copy").exists()) == (1, False)
@@ -140,11 +141,11 @@ def test_downloads_that_cannot_succeed(server, tmp_path):
 
 def test_a_preset_fills_in_only_what_is_left_out():
     found = Mirrors({"pypi": "https://bob:p%40ss@m/simple/", "epel": {"fingerprint": "A" * 40}}, " TUNA ")
-    assert found.addresses() == {
+    assert {name: each.reveal() for name, each in found.addresses().items()} == {
         "conda": "https://mirrors.tuna.tsinghua.edu.cn/anaconda/cloud",
         "pypi": "https://bob:p%40ss@m/simple",
     }
     assert found.named("epel") == Mirror("https://mirrors.tuna.tsinghua.edu.cn/epel", fingerprint="A" * 40)
-    assert Mirrors({"conda": "http://m/conda/conda-forge/"}, "").addresses() == {"conda": "http://m/conda"}
+    assert Mirrors({"conda": "http://m/conda/conda-forge/"}, "").addresses() == {"conda": Secret("http://m/conda")}
     with pytest.raises(StackError, match="Did you mean 'aliyun'"):
         Mirrors(None, "aliyum")

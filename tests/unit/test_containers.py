@@ -12,6 +12,7 @@ import pytest
 from plugins.module_utils._containers import command, daemon_json, images
 from plugins.module_utils._errors import StackError
 from plugins.module_utils._process import Account
+from plugins.module_utils._secret import Secret
 from plugins.plugin_utils._lock import registry
 from tests.unit.planning import environment, plan, refusal, warning_codes
 
@@ -173,7 +174,7 @@ def test_a_public_registry_is_asked_with_a_token(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with http.server.HTTPServer(("127.0.0.1", 0), PublicRegistry) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        mirrors = {"docker_hub": f"http://127.0.0.1:{server.server_port}"}
+        mirrors = {"docker_hub": Secret(f"http://127.0.0.1:{server.server_port}")}
         found = registry.digest("tensorflow/tensorflow:2.17.0", mirrors)
         with pytest.raises(StackError, match="404"):
             registry.digest("tensorflow/tensorflow:0.0", mirrors)

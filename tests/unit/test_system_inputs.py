@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from plugins.module_utils._errors import StackError
+from plugins.module_utils._secret import Secret
 from plugins.plugin_utils._inputs import system_settings
 from plugins.plugin_utils._inputs.mirrors import Mirrors
 from tests.lab import ansible
@@ -56,7 +57,7 @@ def test_any_password_survives_and_leaves_the_address():
     for _ in range(200):
         password = "".join(generator.choices(string.punctuation + " aä", k=8))
         mirrors = Mirrors({"nvidia": f"https://bob:{quote(password, safe='')}@m:8443/c"})
-        assert mirrors.credentials == {"nvidia": {"username": "bob", "password": password}}
+        assert mirrors.credentials == {"nvidia": {"username": Secret("bob"), "password": Secret(password)}}
         assert mirrors.locate(NVIDIA)["url"] == "https://m:8443/c/rhel9/x86_64"
 
 

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import json
 import os
 from pathlib import Path
+from typing import Callable
 
-from .. import _store
-from .._envs import indexes, runtime, tools
-from .._envs.builder import pip_variables
+from .. import _scratch, _store
+from .._access import gateway
+from .._access.settings import Settings
+from .._envs import hashes, indexes, runtime, tools
+from .._envs.builder import pip_certificates
 from .._envs.generation import Generation
-from .._envs.recipe import Recipe
+from .._envs.recipe import Recipe, project_name
 from .._errors import StackError
 from .._process import Account, run
 from .._sandbox import system_python, write_lines
@@ -17,6 +21,7 @@ from .._schedule import program
 from . import command, images, inside, launcher
 from .command import INSIDE, Container
 
+_INDEX_VARIABLES = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_TRUSTED_HOST")
 _COMMANDS = ("python3", "jupyter-lab", "run")
 # Not with system_site_packages, which misses an image's own virtual environment and lets ~/.local in.
 _MAKE_ENVIRONMENT = """
@@ -32,34 +37,47 @@ def fill(target: Generation, recipe: Recipe, digest: str) -> str:
     """Returns the image's digest."""
     image = images.pull(recipe.image, digest, recipe.mirrors)
     own = {"image": image, "prefix": str(target.prefix), "accelerator": recipe.labels["accelerator"]}
-    folder, builder = target.prefix / INSIDE, Account.unprivileged()
+    folder = target.prefix / INSIDE
     folder.mkdir(parents=True)
-    _give(folder, builder)
-    work = Container(image, own["prefix"], "cpu", builder, str(folder))
-    _run(work, f"Starting Python in {recipe.image}", ["python3", "-c", _MAKE_ENVIRONMENT, str(folder)], {})
-    (target.prefix / "lib").symlink_to(f"{INSIDE}/lib")
-    runtime.install_startup(target, recipe)
-    if recipe.pip:
-        _install(work, target, recipe)
-    _give(folder, Account.current())
+    with _scratch.spare_account() as builder:
+        _give(folder, builder)
+        work = Container(image, own["prefix"], "cpu", builder, str(folder))
+        _run(work, f"Starting Python in {recipe.image}", ["python3", "-c", _MAKE_ENVIRONMENT, str(folder)], {})
+        (target.prefix / "lib").symlink_to(f"{INSIDE}/lib")
+        runtime.install_startup(target, recipe)
+        if recipe.pip:
+            _install(work, target, recipe)
+        _give(folder, Account.current())
     _store.save(target.prefix / inside.SETTINGS, own)
     _write_launcher(target.prefix / "bin", own)
     return image.partition("@")[2]
 
 
 def _install(work: Container, target: Generation, recipe: Recipe) -> None:
-    """The image's own pip leaves what the image has, unless a requirement rules it out."""
-    settings = indexes.with_sources(indexes.uv_environment(indexes.inherited()), recipe)
-    variables = {name: value for name, value in settings.items() if name.lower().endswith("_proxy")}
-    variables.update(pip_variables(settings), PIP_NO_CACHE_DIR="1", PIP_DISABLE_PIP_VERSION_CHECK="1")
-    if "PIP_CERT" in variables:
-        work.options = [f"--volume={variables['PIP_CERT']}:/run/site.crt:ro"]
-        variables["PIP_CERT"] = "/run/site.crt"
-    lists = {"--requirement": recipe.pip, "--constraint": recipe.constraints}
-    options = [f"{key}={write_lines(target.prefix / f'{key[2:]}s.txt', lines)}" for key, lines in lists.items()]
-    for each in options:
-        Path(each.partition("=")[2]).chmod(0o644)
-    _run(work, "Installing the pip requirements", [work.python, "-m", "pip", "install", "--quiet", *options], variables)
+    """The image's own pip leaves what the image has, unless a requirement rules it out or gives a hash for it."""
+    environ = indexes.with_sources(indexes.uv_environment(indexes.inherited()), recipe)
+    if not any(name.lower().endswith("_proxy") for name in environ):
+        environ.update(_proxies_of_dockers_client())
+    settings = Settings.read(environ, [*recipe.pip, *recipe.constraints])
+    with gateway.opened(settings.keys, settings.route) as access:
+        variables = {name: value for name, value in settings.variables.items() if name in _INDEX_VARIABLES}
+        variables.update(pip_certificates(environ), PIP_NO_CACHE_DIR="1", PIP_DISABLE_PIP_VERSION_CHECK="1")
+        variables.update(access.variables)
+        if "PIP_CERT" in variables:
+            work.options = [f"--volume={variables['PIP_CERT']}:/run/site.crt:ro"]
+            variables.update({name: "/run/site.crt" for name in gateway.BUNDLE_VARIABLES if name in variables})
+
+        def pip(*options: str, **lists: list[str]) -> None:
+            files = {key: write_lines(target.prefix / f"{key}s.txt", lines) for key, lines in lists.items()}
+            for each in files.values():
+                Path(each).chmod(0o644)
+            argv = [work.python, "-m", "pip", "install", "--quiet", *options, *(f"--{k}={v}" for k, v in files.items())]
+            try:
+                _run(work, "Installing the pip requirements", argv, variables)
+            except StackError as error:
+                raise StackError(access.explained(str(error))) from None
+
+        _install_with_hashes(pip, target, recipe)
     twins = [name for name in target.distributions() if name in ("tensorflow", "tensorflow-cpu", "tensorflow-gpu")]
     if twins:
         raise StackError(
@@ -68,8 +86,36 @@ def _install(work: Container, target: Generation, recipe: Recipe) -> None:
         )
 
 
+def _install_with_hashes(pip: Callable[..., None], target: Generation, recipe: Recipe) -> None:
+    """pip checks either all hashes or none, so the packages that have some are installed apart."""
+
+    def checked(requirements: list[str]) -> None:
+        lines = [hashes.with_options(each, recipe.hashes[project_name(each)]) for each in requirements]
+        if lines:
+            pip("--no-deps", "--ignore-installed", requirement=lines)
+
+    checked([each for each in recipe.pip if project_name(each) in recipe.hashes])
+    before = target.distributions()
+    pip(requirement=recipe.pip, constraint=recipe.constraints)
+    # A constraint's hashes count if its package turned out to be needed.
+    came = {name: version for name, version in target.distributions().items() if before.get(name) != version}
+    checked([f"{name}=={version}" for name, version in came.items() if name in recipe.hashes])
+
+
+def _proxies_of_dockers_client() -> dict[str, str]:
+    file = Path(os.environ.get("DOCKER_CONFIG") or Path.home() / ".docker", "config.json")
+    try:
+        given = json.loads(file.read_bytes())["proxies"]["default"]
+        return {
+            f"{kind}_proxy": given[f"{kind}Proxy"] for kind in ("http", "https", "all", "no") if f"{kind}Proxy" in given
+        }
+    except (OSError, ValueError, LookupError, TypeError):
+        return {}
+
+
 def _run(work: Container, purpose: str, argv: list[str], variables: dict[str, str]) -> None:
-    line = work.command(argv, ["HOME=/tmp", *variables])
+    unset = [each for each in command.NO_PROXIES if each[:-1] not in variables]
+    line = work.command(argv, ["HOME=/tmp", f"USER={work.account.name}", *unset, *variables])
     try:
         done = run(line, timeout=tools.TIMEOUT_SECONDS, env={**os.environ, **variables})
     finally:

@@ -19,6 +19,10 @@ from .._process import Account, run
 
 INSIDE = "inside"  # Below a generation: a virtual environment on the image's Python.
 NOT_STARTED = 125  # Docker's own status for a container that did not start.
+# Docker's client gives every container the proxies in its config.json, passwords included, unless these are set.
+NO_PROXIES = [
+    f"{name}=" for kind in ("http", "https", "ftp", "all") for name in (f"{kind}_proxy", f"{kind.upper()}_PROXY")
+]
 _SECONDS = 60
 _HANDED_ON = re.compile(
     r"(TF|XLA|KERAS|NCCL|OMP|HSA|MIOPEN|SLURM|LC)_\w+|(CUDA|ROCR|HIP)_VISIBLE_DEVICES|CUDA_(DEVICE_ORDER|CACHE_\w+)"

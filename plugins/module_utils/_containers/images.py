@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import base64
 import contextlib
 import json
 import re
-import tempfile
 import time
-from pathlib import Path
 from typing import Iterator, Mapping
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
+from .. import _scratch
 from .._envs.tools import TIMEOUT_SECONDS
 from .._errors import StackError
 from .._process import run
+from .._secret import Login, Secret, split_login
+from .._text import tail
 from . import command
 
 NGC = "nvcr.io"
@@ -30,17 +30,18 @@ def source(reference: str) -> tuple[str, str]:
     return ("" if rest and re.search("[.:]|^localhost$", first) else "docker_hub"), reference
 
 
-def pull(reference: str, digest: str, mirrors: Mapping[str, str]) -> str:
+def pull(reference: str, digest: str, mirrors: Mapping[str, Secret]) -> str:
     """Returns the image by its digest. Without one, that is whatever the tag means now."""
     name, path = source(reference)
-    mirror = urlsplit(mirrors.get(name, ""))
-    registry = mirror.netloc.rpartition("@")[2]
+    url, login = split_login(mirrors.get(name, Secret()))
+    mirror = urlsplit(url)
+    registry = mirror.netloc
     repository, __, tag = (f"{registry}{mirror.path}/{path}" if registry else reference).rpartition(":")
     wanted = f"{repository}@{digest}" if digest else f"{repository}:{tag}"
     command.runtimes()
     if digest and is_here(wanted):
         return wanted
-    with _logged_in(registry, mirror.username, mirror.password) as options:
+    with _logged_in(registry, login) as options:
         for pause in _PAUSES:
             time.sleep(pause)
             done = run([command.program(), *options, "pull", wanted], timeout=TIMEOUT_SECONDS)
@@ -49,7 +50,7 @@ def pull(reference: str, digest: str, mirrors: Mapping[str, str]) -> str:
     found = re.search(r"^Digest: (sha256:\w{64})$", done.stdout, re.MULTILINE)
     if not (done.ok and found):
         raise StackError(
-            f"Docker cannot pull {wanted}: {done.stderr.strip() or done.ending}\n"
+            f"Docker cannot pull {wanted}: {tail(done.stderr) or done.ending}\n"
             "Check gpu_host_mirrors, and the network, proxy and free space of Docker's daemon."
         )
     return f"{repository}@{found.group(1)}"
@@ -60,12 +61,13 @@ def is_here(image: str) -> bool:
 
 
 @contextlib.contextmanager
-def _logged_in(registry: str, user: str | None, password: str | None) -> Iterator[list[str]]:
+def _logged_in(registry: str, login: Login | None) -> Iterator[list[str]]:
     """Yields Docker's options. Without credentials, those of `docker login` serve."""
-    if not user:
+    if not login:
         yield []
         return
-    with tempfile.TemporaryDirectory() as folder:
-        login = base64.b64encode(unquote(f"{user}:{password}").encode()).decode()
-        Path(folder, "config.json").write_text(json.dumps({"auths": {registry: {"auth": login}}}), encoding="utf-8")
+    with _scratch.folder() as folder:
+        folder.chmod(0o700)
+        settings = {"auths": {registry: {"auth": login.basic.reveal()}}}
+        (folder / "config.json").write_text(json.dumps(settings), encoding="utf-8")
         yield [f"--config={folder}"]

@@ -10,12 +10,12 @@ from typing import Callable, Mapping, Sequence
 from .. import _store
 from .._errors import StackError
 from .._process import Account, Completed, run
+from .._sandbox import without_credentials
 from .._store import Json
 from . import command
 from .command import Container
 
 SETTINGS = ".gpulab/container.json"
-_SECRET = ("_proxy", "_token")
 
 
 def settings(prefix: Path) -> Json | None:
@@ -42,7 +42,7 @@ def python(
     container = Container(
         **own, account=dataclasses.replace(account, extra_groups=groups), cwd=str(cwd), options=options
     )
-    variables = [f"{name}={env[name]}" for name in command.handed_on(env) if not name.lower().endswith(_SECRET)]
+    variables = [*command.NO_PROXIES, *(f"{name}={env[name]}" for name in command.handed_on(without_credentials(env)))]
     try:
         line = container.command([container.python, *arguments], variables)
     except StackError as error:

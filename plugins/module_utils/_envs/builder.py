@@ -1,24 +1,30 @@
-"""The unprivileged user who runs the code of source packages, so that root never does."""
+"""Running the code of source packages: never as root, and without the site's credentials."""
 
 from __future__ import annotations
 
 import contextlib
+import inspect
+import json
+import os
 import re
 import shutil
 import ssl
+import stat
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterator, Mapping, Sequence
+from typing import BinaryIO, Iterable, Iterator, Mapping, Sequence
+from urllib.parse import unquote
 
-from .. import _sandbox
+from .. import _disk, _sandbox, _scratch
+from .._access import gateway
+from .._access.settings import Settings
 from .._errors import StackError
+from .._in_env import confine
 from .._process import Account, Completed, run
-from . import indexes, tools
+from . import tools
 
-_NETWORK_SETTINGS = re.compile(r"(UV|PIP)_\w+|\w+_PROXY|SSL_CERT_\w+|\w+_CA_BUNDLE", re.IGNORECASE)
 _ATTEMPTS = 3
-# The caller's files that say how to reach the index, and their names in the builder's home.
-_INDEX_FILES = {".netrc": ".netrc", ".config/uv/uv.toml": "uv.toml"}
+_LOCAL_PATH = re.compile(r"""(?:file://|(?<![^\s"',=]))(/[^\s"',#@;\[]+)""")
 
 
 @dataclass(frozen=True)
@@ -27,21 +33,64 @@ class Builder:
     home: Path
     env: dict[str, str]
     python: Path
+    access: gateway.Access
+    paths: dict[str, list[str]]  # For `confine`.
+    caller: int  # The user whose files the results become.
+
+    def write(self, name: str, lines: Iterable[str]) -> str:
+        return _sandbox.write_lines(self.home / name, lines, self.account)
+
+    def read(self, name: str) -> str:
+        with self._open(self.home / name) as file:
+            return file.read().decode()
+
+    def run(self, command: Sequence[str]) -> Completed:
+        """Run it in the builder's home. No process of it outlives the call."""
+        confined = [str(self.python), "-I", "-S", "-c", inspect.getsource(confine), json.dumps(self.paths), *command]
+        done = run(confined, timeout=tools.TIMEOUT_SECONDS, env=self.env, cwd=self.home, account=self.account)
+        _scratch.end_processes(self.account)
+        if done.ok:
+            return done
+        # Everything that a build writes is in its home, which lies in a scratch folder.
+        full = _disk.advice(done.stdout + done.stderr, self.home.parent.parent, "TMPDIR")
+        if full:
+            raise StackError(f"{full}\n{done.output}")
+        return Completed(done.status, done.stdout, self.access.explained(done.stderr))
 
     def wheels(self, requirements: Mapping[str, str], destination: Path) -> list[str]:
         """Build each requirement, given by its name, and return the wheels' paths."""
+        built = []
         for name, requirement in requirements.items():
-            wanted = _sandbox.write_lines(self.home / f"{name}.txt", [requirement], self.account)
-            command = [str(self.python), "-m", "pip", "wheel", "--no-deps", "--wheel-dir=wheels", "-r", wanted]
-            done = run(command, timeout=tools.TIMEOUT_SECONDS, env=self.env, cwd=self.home, account=self.account)
+            options = ["--no-deps", f"--wheel-dir=wheels/{name}", "-r", self.write(f"{name}.txt", [requirement])]
+            done = self.run([str(self.python), "-m", "pip", "wheel", *options])
+            if "DO NOT MATCH THE HASHES" in done.stderr:
+                raise StackError(
+                    f"The source of {name} does not have the hash that the requirements, the lock or the index "
+                    f"give for it. Check the index before you trust it.\n{done.output}"
+                )
             if not done.ok:
                 raise StackError(
                     f"{name} has no wheel, and building it as '{self.account.name}' failed. "
                     "Choose a version or an older Python that has a wheel, take it from conda, "
                     f"or install what its build needs.\n{done.output}"
                 )
-        built = [wheel for wheel in self.home.glob("wheels/*.whl") if not wheel.is_symlink()]
-        return [str(shutil.copyfile(wheel, destination / wheel.name)) for wheel in built]
+            for wheel in self.home.glob(f"wheels/{name}/*.whl"):
+                with self._open(wheel) as source, _acting_as(self.caller), (destination / wheel.name).open(
+                    "wb"
+                ) as copy:
+                    shutil.copyfileobj(source, copy)
+                built.append(str(destination / wheel.name))
+        return built
+
+    @contextlib.contextmanager
+    def _open(self, path: Path) -> Iterator[BinaryIO]:
+        """Package code could have left a link there, to a file that only we can read."""
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+            status = os.fstat(file.fileno())
+            inside = Path(os.path.realpath(self.home)) in Path(os.path.realpath(path)).parents
+            if not (inside and stat.S_ISREG(status.st_mode) and status.st_uid == self.account.uid):
+                raise StackError(f"A package's build replaced {path.name} with a link. Do not trust that package.")
+            yield file
 
 
 def download(command: Sequence[str | Path], env: Mapping[str, str]) -> Completed:
@@ -53,20 +102,77 @@ def download(command: Sequence[str | Path], env: Mapping[str, str]) -> Completed
     return done
 
 
-def pip_variables(environ: Mapping[str, str]) -> dict[str, str]:
+def pip_certificates(environ: Mapping[str, str]) -> dict[str, str]:
     """conda's pip trusts only the certificates that it came with."""
     certificates = environ.get("PIP_CERT") or environ.get("SSL_CERT_FILE") or ssl.get_default_verify_paths().cafile
-    return {**indexes.for_pip(environ), **({"PIP_CERT": certificates} if certificates else {})}
+    return {"PIP_CERT": certificates} if certificates else {}
 
 
 @contextlib.contextmanager
-def builder_for(python: Path, environ: Mapping[str, str]) -> Iterator[Builder]:
-    account = Account.unprivileged()
-    with _sandbox.home_of(account, python) as home:
-        for name, copy in _INDEX_FILES.items():
-            if (Path.home() / name).is_file():
-                _sandbox.write_lines(home / copy, [(Path.home() / name).read_text(encoding="utf-8")], account)
-        env = {name: value for name, value in environ.items() if _NETWORK_SETTINGS.fullmatch(name)}
-        env.update(pip_variables(env))
-        env.update(_sandbox.clean_environment(account, home), UV_CACHE_DIR=str(home / "uv"), NO_COLOR="1")
-        yield Builder(account, home, {**env, "PATH": f"{python.parent}:{env['PATH']}"}, python)
+def builder_for(python: Path, uv: Path, environ: Mapping[str, str], requirements: Sequence[str]) -> Iterator[Builder]:
+    """`environ` has the site's settings with their credentials. `requirements` are those that it may be asked for."""
+    settings, caller = Settings.read(environ, requirements), os.geteuid()
+    variables = {**settings.variables, **pip_certificates(settings.variables)}
+    named = _local_paths([*requirements, *variables.values(), *settings.uv_files.values()])
+    uses_ssh = any("ssh://" in each for each in requirements)
+    hidden = _hidden(Path(environ.get("HOME") or Path.home()), settings.private_files, uses_ssh=uses_ssh)
+    # Root works in a shared root as its owner. It stays so only where the build needs that user's keys or files.
+    needs_the_owner = uses_ssh or not all(map(_scratch.is_open_to_all, _local_paths(requirements)))
+    with contextlib.ExitStack() as stack:
+        access = stack.enter_context(gateway.opened(settings.keys, settings.route, python.parent))
+        if os.getuid() == 0 and not needs_the_owner:
+            stack.enter_context(_acting_as(0))
+        homes = stack.enter_context(contextlib.ExitStack())  # The home goes after the account's processes.
+        account = stack.enter_context(_scratch.spare_account())
+        home = homes.enter_context(_sandbox.home_of(account, python))
+        env = {
+            **variables,
+            **access.variables,
+            **_sandbox.clean_environment(account, home),
+            **_write_settings(home, account, settings.uv_files),
+            "PATH": f"{python.parent}:{_sandbox.SYSTEM_PATH}",
+            "UV_CACHE_DIR": str(home / "uv"),
+            "NO_COLOR": "1",
+        }
+        prefixes = [each.parent.parent for each in (python, Path(os.path.realpath(python)))]
+        needed = map(os.path.realpath, [*prefixes, uv, home, *named, *_local_paths(access.variables.values())])
+        visible = [each for each in needed if not any(path.startswith(f"{each.rstrip('/')}/") for path in hidden)]
+        yield Builder(account, home, env, python, access, {"hidden": hidden, "visible": visible}, caller)
+
+
+def _write_settings(home: Path, account: Account, uv_files: Mapping[str, str]) -> dict[str, str]:
+    """Write uv's files without their credentials. Returns the variables that keep the tools from the real ones."""
+    for level in ("user", "system"):
+        (home.parent / level / "uv").mkdir(parents=True)
+        file = Path(_sandbox.write_lines(home.parent / level / "uv/uv.toml", [uv_files.get(level, "")], account))
+        for each, mode in ((file, 0o600), (file.parent, 0o755), (file.parent.parent, 0o755)):
+            each.chmod(mode)
+    end_search_for_settings(home.parent)
+    folders = {"XDG_CONFIG_HOME": str(home.parent / "user"), "XDG_CONFIG_DIRS": str(home.parent / "system")}
+    return {**folders, "PIP_CONFIG_FILE": os.devnull}
+
+
+def end_search_for_settings(folder: Path) -> None:
+    """uv looks for settings in every folder above the one that it runs in, and any user can put some in /tmp."""
+    Path(_sandbox.write_lines(folder / "pyproject.toml", ["[tool.uv.workspace]"])).chmod(0o644)
+
+
+def _local_paths(texts: Iterable[str]) -> list[Path]:
+    found = (unquote(each) for text in texts for each in _LOCAL_PATH.findall(text))
+    return [Path(each) for each in found if os.path.exists(each)]
+
+
+def _hidden(home: Path, files: Iterable[Path], *, uses_ssh: bool) -> list[str]:
+    """The files with credentials that we know of, and the dot files in the user's home, where programs keep theirs."""
+    dot_files = [each for each in Path(os.path.realpath(home)).glob(".*") if not (uses_ssh and each.name == ".ssh")]
+    return sorted({*map(str, dot_files), *(os.path.realpath(each) for each in files if os.path.isfile(each))})
+
+
+@contextlib.contextmanager
+def _acting_as(uid: int) -> Iterator[None]:
+    before = os.geteuid()
+    os.seteuid(uid)
+    try:
+        yield
+    finally:
+        os.seteuid(before)

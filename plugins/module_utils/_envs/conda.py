@@ -7,13 +7,14 @@ import json
 import os
 import re
 import shutil
-import tempfile
 from pathlib import Path
 from typing import Iterator
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
+from .. import _disk, _scratch
 from .._errors import StackError
 from .._process import Completed, run
+from .._secret import Secret, split_login
 from .._store import Json, write_text
 from .._text import redact, tail
 from . import indexes, tools
@@ -101,6 +102,10 @@ def _transfer(layout: Layout, recipe: Recipe, *arguments: str, **variables: str)
     if not done.ok:
         swapped = "SHA256 doesn't match" in done.stderr
         advice = "Check the mirror before you trust it." if swapped else "Check the network and the free space."
+        advice = (
+            _disk.advice(done.stderr, layout.store, "conda_env_shared_root" if layout.shared else "conda_env_root")
+            or advice
+        )
         raise StackError(
             f"Installing the conda packages failed: micromamba {done.ending}. {advice}\n{tail(done.stderr)}"
         )
@@ -139,27 +144,28 @@ def _follow_mirror(layout: Layout, recipe: Recipe) -> Json:
 
 def _mirror(recipe: Recipe) -> str:
     """Without its credentials, which micromamba would copy into records that every user can read."""
-    return re.sub(r"(?<=//)[^/]*@", "", recipe.mirrors["conda"])
+    return split_login(recipe.mirrors["conda"])[0]
 
 
 def _online(layout: Layout, recipe: Recipe, *arguments: str, **variables: str) -> Completed:
-    with _login(layout, recipe.mirrors.get("conda", "")) as login:
+    with _login(recipe.mirrors.get("conda", Secret())) as login:
         return _micromamba(layout, *arguments, **variables, **login)
 
 
 @contextlib.contextmanager
-def _login(layout: Layout, url: str) -> Iterator[dict[str, str]]:
+def _login(mirror: Secret) -> Iterator[dict[str, str]]:
     """Yields the variables that lead to a .netrc with the address's credentials, and then the user's own."""
-    parts, usual = urlsplit(url), os.environ.get("NETRC") or os.path.expanduser("~/.netrc")
-    if not parts.username:
+    (url, login), usual = split_login(mirror), os.environ.get("NETRC") or os.path.expanduser("~/.netrc")
+    if not login:
         yield {}
         return
-    name, password = (json.dumps(unquote(each or ""), ensure_ascii=False) for each in (parts.username, parts.password))
-    with tempfile.NamedTemporaryFile(dir=layout.cache) as file:
-        file.write(f"machine {parts.hostname} login {name} password {password}\n".encode())
-        file.write(Path(usual).read_bytes() if os.path.isfile(usual) else b"")
-        file.flush()
-        yield {"NETRC": file.name}
+    name, password = (json.dumps(each.reveal(), ensure_ascii=False) for each in (login.username, login.password))
+    with _scratch.folder() as folder:
+        folder.chmod(0o700)
+        entry = f"machine {urlsplit(url).hostname} login {name} password {password}\n".encode()
+        (folder / "netrc").touch(mode=0o600)
+        (folder / "netrc").write_bytes(entry + (Path(usual).read_bytes() if os.path.isfile(usual) else b""))
+        yield {"NETRC": str(folder / "netrc")}
 
 
 def _micromamba(layout: Layout, *arguments: str, **variables: str) -> Completed:

@@ -47,7 +47,7 @@ def channel_location(channel: str, condarc: Json) -> str:
 
 def uv_environment(environ: Mapping[str, str]) -> dict[str, str]:
     """`environ` with pip's settings spelt for uv, which reads none of them. uv's own variables win."""
-    settings = _pip_settings(environ)
+    settings = pip_settings(environ)
     translated = {}
     for option, variable, separator in _PIP_TO_UV:
         values = settings.get(option, "").split()
@@ -67,9 +67,9 @@ def with_sources(environ: Mapping[str, str], recipe: Recipe) -> dict[str, str]:
     added = {"UV_HTTP_RETRIES": str(RETRIES), **environ}
     if "pypi" in recipe.mirrors:
         added.pop("UV_DEFAULT_INDEX", None)
-        added["UV_INDEX_URL"] = recipe.mirrors["pypi"]
+        added["UV_INDEX_URL"] = recipe.mirrors["pypi"].reveal()
     for source in recipe.wheel_sources:
-        url = f"{recipe.mirrors[source['mirror']]}/{source['path']}/"
+        url = f"{recipe.mirrors[source['mirror']].reveal()}/{source['path']}/"
         variable, separator = ("UV_FIND_LINKS", ",") if source["kind"] == "links" else ("UV_EXTRA_INDEX_URL", " ")
         added[variable] = separator.join(filter(None, (url, added.get(variable))))
         if source["kind"] == "index":  # It also holds old copies of common packages.
@@ -93,15 +93,21 @@ def for_pip(environ: Mapping[str, str]) -> dict[str, str]:
     return {**named, "PIP_TRUSTED_HOST": " ".join(hosts)} if plain else named
 
 
-def _pip_settings(environ: Mapping[str, str]) -> dict[str, str]:
+def pip_files(environ: Mapping[str, str]) -> list[Path]:
+    """pip's configuration files. A later one overrides an earlier one."""
     home = Path(environ.get("HOME", "/nonexistent"))
     files = [Path(folder, "pip/pip.conf") for folder in environ.get("XDG_CONFIG_DIRS", "/etc/xdg").split(":")]
     users = [home / ".pip/pip.conf", Path(environ.get("XDG_CONFIG_HOME") or home / ".config", "pip/pip.conf")]
     named = environ.get("PIP_CONFIG_FILE", "")  # It takes the place of the user's files.
     files += [Path("/etc/pip.conf"), *([Path(named)] if os.path.exists(named) else users)]
+    return [] if named == os.devnull else files
+
+
+def pip_settings(environ: Mapping[str, str]) -> dict[str, str]:
+    """By option, from pip's files and variables."""
     parser = configparser.RawConfigParser(strict=False)
     parser.optionxform = _pip_option  # type: ignore[method-assign]
-    for file in [] if named == os.devnull else files:
+    for file in pip_files(environ):
         try:
             parser.read(file, encoding="utf-8-sig")
         except (configparser.Error, UnicodeError) as error:

@@ -7,7 +7,9 @@ import re
 from dataclasses import dataclass, field
 
 from .. import _store
+from .._secret import Secret
 from .._store import Json
+from .._text import MASK, holds_credentials, is_secret_name, redact
 
 # These steer or describe a build. A change in them alone is no reason to build again.
 _ADVISORY = ("preferences", "wheels_first", "wheel_sources", "mirrors", "labels", "locked", "bundled")
@@ -34,8 +36,8 @@ class Recipe:
     image: str = ""
     # A vendor's index or folder of wheels: its `kind`, and its `path` below a `mirror`.
     wheel_sources: list[Json] = field(default_factory=list)
-    # Addresses, by their names in gpu_host_mirrors. They may hold credentials, and are never stored.
-    mirrors: dict[str, str] = field(default_factory=dict)
+    # Addresses, by their names in gpu_host_mirrors. They may hold credentials.
+    mirrors: dict[str, Secret] = field(default_factory=dict)
     # A date after which uploads are ignored, and the distributions that it does not bind.
     as_of: str = ""
     timeless: list[str] = field(default_factory=list)
@@ -60,17 +62,20 @@ class Recipe:
         return _store.fingerprint([self.essentials(), self.locked, self.bundled])
 
     def text(self) -> str:
-        """One line per item, for diffs."""
+        """One line per item, for diffs. A record that release 1.0.0 wrote may hold a token, which is not shown."""
         lines = [f"image: {self.image}"] if self.image else [f"channel: {channel}" for channel in self.channels]
         lines += [f"conda: {package}" for package in sorted(self.packages)]
         lines += [f"pip: {requirement}" for requirement in sorted(self.pip)]
         lines += [f"constraint: {constraint}" for constraint in sorted(self.constraints)]
         lines += [f"hash: {name} sha256:{each}" for name in sorted(self.hashes) for each in self.hashes[name]]
-        lines += [f"variable: {name}={value}" for name, value in sorted(self.variables.items())]
+        lines += [
+            f"variable: {name}={MASK if is_secret_name(name) else value}"
+            for name, value in sorted(self.variables.items())
+        ]
         lines += [f"hidden GPU: {card}" for card in self.hidden_gpus]
         lines += [f"ROCm: {self.rocm['version']} {self.rocm['folder']}".strip()] if self.rocm else []
         lines += [f"as of: {self.as_of}"] if self.as_of else []
-        return "".join(f"{line}\n" for line in lines)
+        return "".join(f"{redact(line) if holds_credentials(line) else line}\n" for line in lines)
 
 
 def project_name(requirement: str) -> str:

@@ -5,14 +5,16 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
-from typing import Sequence
+from typing import Callable, ContextManager, Iterable, Sequence
 
+from .. import _disk
 from .._errors import StackError
-from .._process import Account, Completed, run
-from .._sandbox import write_lines
+from .._process import Completed, run
+from .._sandbox import SYSTEM_PATH, write_lines
 from .._store import Json
-from . import bytecode, indexes, pins, pylock, supplies, tools
-from .builder import builder_for, download, pip_variables
+from .._text import holds_credentials, redact
+from . import bytecode, hashes, indexes, pins, pylock, supplies, tools
+from .builder import Builder, builder_for, download, end_search_for_settings, pip_certificates
 from .generation import Generation
 from .platform import Platform
 from .recipe import Recipe, project_name
@@ -24,8 +26,15 @@ _NEEDS_BUILD = re.compile(
     r"no usable wheels|building (from source|source distributions)[^\n]* disabled|--no-build", re.IGNORECASE
 )
 _NETWORK = re.compile(r"Failed to fetch|Failed to download|Request failed|could not be queried")
-_OLDEST_PYTHON_THAT_UV_COMPILES = (3, 7)
-_OTHER_PYTHONS = ("PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "CONDA_PREFIX")
+# These would lead uv to another Python, or contradict the options of `install`.
+_NOT_INHERITED = (
+    "PYTHONPATH",
+    "PYTHONHOME",
+    "VIRTUAL_ENV",
+    "CONDA_PREFIX",
+    "UV_NO_VERIFY_HASHES",
+    "UV_COMPILE_BYTECODE",
+)
 
 
 class Wheels:
@@ -34,17 +43,15 @@ class Wheels:
     ) -> None:
         self._generation = generation
         self._platform = [f"--python-platform={platform.for_uv}"] if platform else []
+        self._program = tools.path(generation.layout, "uv")
         self._recipe = recipe
         self._workspace = workspace
         self._from_conda = generation.distributions()
-        inherited = {name: value for name, value in indexes.inherited().items() if name not in _OTHER_PYTHONS}
+        inherited = {name: value for name, value in indexes.inherited().items() if name not in _NOT_INHERITED}
         sources = indexes.with_sources(indexes.uv_environment(inherited), recipe)
-        self._env = {
-            **(
-                indexes.only_from(supplies.folder(generation.layout) / "wheels", inherited)
-                if recipe.bundled
-                else sources
-            ),
+        if recipe.bundled:
+            sources = indexes.only_from(supplies.folder(generation.layout) / "wheels", inherited)
+        own = {
             "UV_CACHE_DIR": str(generation.layout.cache / "uv"),
             "UV_LINK_MODE": "clone",  # Its default. A site's `symlink` would lead into that cache, which is private.
             "UV_PYTHON_DOWNLOADS": "never",
@@ -52,40 +59,39 @@ class Wheels:
             "NO_COLOR": "1",
             "UV_NO_WRAP": "1",
         }
+        self._env = {**sources, **own}
+        self._offline = {**own, "PATH": SYSTEM_PATH, "LANG": "C.UTF-8", "UV_NO_CONFIG": "1"}
 
     def resolve(self, preferences: Sequence[str]) -> list[Json]:
-        if os.geteuid() != 0:
-            return _resolved(self._compile(self._workspace, preferences, self._env, Account.current()), self._workspace)
         if self._recipe.wheels_first:
-            done = self._compile(self._workspace, preferences, self._env, None)
+            done = self._uv(*self._compile(self._write, preferences), "--no-build")
             if done.ok or not _NEEDS_BUILD.search(done.stderr):
-                return _resolved(done, self._workspace)
+                self._require(done, "Resolving")
+                return self._resolved((self._workspace / "pylock.toml").read_text(encoding="utf-8"), self._workspace)
         # Reading a source package's dependencies can run its code.
-        with builder_for(self._generation.python, self._env) as builder:
-            return _resolved(self._compile(builder.home, preferences, builder.env, builder.account), builder.home)
+        with self._builder([*self._recipe.pip, *self._recipe.constraints]) as builder:
+            self._require(builder.run(self._command(*self._compile(builder.write, preferences))), "Resolving")
+            return self._resolved(builder.read("pylock.toml"), builder.home)
 
     def install(self, packages: list[Json]) -> None:
-        lines = [_pinned(each) for each in packages if not each["source"]]
-        sources = {each["name"]: _pinned(each) for each in packages if each["source"]}
-        if sources:
-            with builder_for(self._generation.python, self._env) as builder:
-                lines += builder.wheels(sources, self._workspace)
-        locked = write_lines(self._workspace / "locked.txt", lines)
-        # Users cannot write bytecode into root's environment, and without it an import takes twice as long.
+        packages = hashes.enforced(packages, self._recipe)
+        lines = [*(_pinned(each) for each in packages if not each["source"]), *self._build(packages, self._workspace)]
         bytecode.borrow(self._generation, packages)
-        by_uv = self._generation.python_version >= _OLDEST_PYTHON_THAT_UV_COMPILES
-        options = [*["--compile-bytecode"] * by_uv, *["--no-index"] * bool(self._recipe.bundled)]
-        command = ["install", "--no-deps", "--no-build", *options, "--requirements", locked]
+        options = ["--no-deps", "--no-build", "--verify-hashes", "--no-compile-bytecode"]
+        options += ["--no-index"] * bool(self._recipe.bundled)
+        # uv would keep conda's copy of the same version, whose files the user's hashes do not describe.
+        options += [f"--reinstall-package={name}" for name in self._recipe.hashes if name in self._from_conda]
+        command = ["install", *options, "--requirements", self._write("locked.txt", lines)]
         done = self._uv(*command)
         if (
             "No solution found" in done.stderr and not self._recipe.bundled
         ):  # The lock is newer than uv's copy of a page.
             done = self._uv(*command, "--refresh")
-        if not done.ok:
-            raise _failure("Installing", done)
-        if not by_uv:
-            compileall = ["-I", "-m", "compileall", "-qq", "-j0", str(self._generation.site_packages)]
-            run([self._generation.python, *compileall], timeout=tools.TIMEOUT_SECONDS)
+        self._require(done, "Installing")
+        # Users cannot write bytecode into root's environment, and without it an import takes twice as long.
+        # uv's own --compile-bytecode would run the packages' .pth files, with our rights and our credentials.
+        compileall = ["-I", "-S", "-m", "compileall", "-qq", "-j0", str(self._generation.site_packages)]
+        run([self._generation.python, *compileall], timeout=tools.TIMEOUT_SECONDS, env=self._offline)
         site = self._generation.site_packages
         # conda's setuptools leaves this behind when it is replaced.
         if site and not (site / "_distutils_hack").exists():
@@ -94,60 +100,93 @@ class Wheels:
 
     def download(self, packages: list[Json], platform: Platform, folder: Path) -> None:
         """A wheel for each, built here where there is none. uv cannot keep what it downloads, so pip does it."""
-        sources = {each["name"]: _pinned(each) for each in packages if each["source"]}
-        if sources:
-            with builder_for(self._generation.python, self._env) as builder:
-                builder.wheels(sources, folder)
+        packages = hashes.enforced(packages, self._recipe)
+        self._build(packages, folder)
         lines = [_pinned(each) for each in packages if not each["source"]]
         options = ["--no-deps", "--only-binary=:all:", "--no-cache-dir", "--no-input", "--quiet", *platform.for_pip]
         command = ["-m", "pip", "download", *options, f"--dest={folder}", "-r", write_lines(folder / "wanted", lines)]
-        env = {**self._env, **pip_variables(self._env), "TMPDIR": str(folder)}
+        env = {**self._env, **indexes.for_pip(self._env), **pip_certificates(self._env), "TMPDIR": str(folder)}
         done = download([self._generation.python, *command], env)
         if not done.ok:
             raise StackError(f"Downloading the wheels failed. Check the controller's index settings.\n{done.output}")
 
     def exported(self, packages: list[Json]) -> str:
         """As a pylock.toml."""
-        with builder_for(self._generation.python, self._env) as builder:
-            wanted = write_lines(builder.home / "locked.txt", map(_pinned, packages), builder.account)
+        lines = [_pinned(each) for each in packages]
+        with self._builder(lines) as builder:
             options = ["--no-deps", "--no-header", "--output-file=pylock.toml", *self._platform]
-            done = self._uv("compile", wanted, *options, env=builder.env, account=builder.account, cwd=builder.home)
-            differences = pins.changes(
-                {"conda": [], "pip": packages}, {"conda": [], "pip": _resolved(done, builder.home)}
-            )
-            if differences:
-                raise StackError(f"The index no longer has what the lock names: {', '.join(differences)}.")
-            return re.sub(r"(?<=://)[^/\"]*@", "", (builder.home / "pylock.toml").read_text(encoding="utf-8"))
+            done = builder.run(self._command("compile", builder.write("locked.txt", lines), *options))
+            self._require(done, "Resolving")
+            text = builder.read("pylock.toml")
+            found = self._resolved(text, builder.home)
+        differences = pins.changes({"conda": [], "pip": packages}, {"conda": [], "pip": found})
+        if differences:
+            raise StackError(f"The index no longer has what the lock names: {', '.join(differences)}.")
+        return redact(re.sub(r"(?<=://)[^/\"]*@", "", text))  # An index can put credentials in its own links.
+
+    def _builder(self, requirements: Sequence[str]) -> ContextManager[Builder]:
+        return builder_for(self._generation.python, self._program, self._env, requirements)
+
+    def _build(self, packages: list[Json], folder: Path) -> list[str]:
+        """Build a wheel in `folder` for each source package, and return their paths."""
+        sources = {each["name"]: _pinned(each) for each in packages if each["source"]}
+        if not sources:
+            return []
+        with self._builder(list(sources.values())) as builder:
+            return builder.wheels(sources, folder)
 
     def _left_to_conda(self) -> set[str]:
-        return set(self._from_conda) - _INSTALLERS - {project_name(each) for each in self._recipe.pip}
+        named = {*map(project_name, self._recipe.pip), *self._recipe.hashes}
+        return set(self._from_conda) - _INSTALLERS - named
 
-    def _compile(
-        self, folder: Path, preferences: Sequence[str], env: dict[str, str], builder: Account | None
-    ) -> Completed:
+    def _write(self, name: str, lines: Iterable[str]) -> str:
+        return write_lines(self._workspace / name, lines)
+
+    def _compile(self, write: Callable[[str, Iterable[str]], str], preferences: Sequence[str]) -> list[str]:
+        """uv's arguments for resolving. `write` makes each file that they name."""
         installed = [
             f"{name}=={version}" for name, version in self._from_conda.items() if re.fullmatch(r"[\d.]+", version)
         ]
-        output = write_lines(folder / "pylock.toml", [pylock.of_preferences([*preferences, *installed])], builder)
-        return self._uv(
+        return [
             "compile",
-            write_lines(folder / "requirements.in", self._recipe.pip, builder),
-            *("--constraints", write_lines(folder / "constraints.txt", self._recipe.constraints, builder)),
-            *("--excludes", write_lines(folder / "excludes.txt", sorted(self._left_to_conda()), builder)),
+            write("requirements.in", self._recipe.pip),
+            *("--constraints", write("constraints.txt", self._recipe.constraints)),
+            *("--excludes", write("excludes.txt", sorted(self._left_to_conda()))),
             *(f"--no-emit-package={name}" for name in self._recipe.omit),
             *([f"--exclude-newer={self._recipe.as_of}T23:59:59Z"] if self._recipe.as_of else []),
             *(f"--exclude-newer-package={name}=false" for name in self._recipe.timeless),
-            *([] if builder else ["--no-build"]),
-            *("--no-header", "--output-file", output, *self._platform),
-            env=env,
-            account=builder,
-            cwd=folder,
-        )
+            *("--output-file", write("pylock.toml", [pylock.of_preferences([*preferences, *installed])])),
+            *("--no-header", *self._platform),
+        ]
+
+    def _resolved(self, text: str, folder: Path) -> list[Json]:
+        """The packages of a pylock.toml that uv wrote in `folder`."""
+        packages = pylock.parse(text)
+        for each in packages:
+            if each["direct"] and "://" not in each["direct"]:  # uv writes paths relative to its output.
+                each["direct"] = Path(os.path.normpath(folder / each["direct"])).as_uri()
+            if holds_credentials(each["direct"] or ""):
+                raise StackError(
+                    f"A package needs {each['name']} from {redact(each['direct'])}, an address with credentials, "
+                    "which every user could then read. Remove them from that package, and put them in ~/.netrc."
+                )
+        _check_one_cuda([each["name"] for each in packages])
+        return hashes.enforced(packages, self._recipe)
+
+    def _require(self, done: Completed, activity: str) -> None:
+        if not done.ok:
+            layout = self._generation.layout
+            # The cache and the generations may be links to different disks.
+            folder = self._generation.prefix if f"{self._generation.prefix}/" in done.stderr else layout.cache
+            advice = _disk.advice(
+                done.stderr, folder, "conda_env_shared_root" if layout.shared else "conda_env_root"
+            ) or _advice(activity, done)
+            raise StackError(f"{advice}\n{done.output}")
 
     def _check_against_conda(self, from_pip: set[str]) -> None:
         """The resolver was told to leave conda's packages alone, so it has not checked their versions."""
         left = self._left_to_conda()
-        report = self._uv("check").stderr if left else ""
+        report = self._uv("check", env=self._offline).stderr if left else ""
         clashes = [
             match.group()
             for match in re.finditer(r"The package `([^`]+)` requires `([^`]+)`.*", report)
@@ -157,29 +196,13 @@ class Wheels:
             advice = "The pip requirements conflict with the conda packages. Pin a conda version that fits."
             raise StackError("\n".join([advice, *clashes]))
 
-    def _uv(
-        self,
-        *arguments: str,
-        env: dict[str, str] | None = None,
-        account: Account | None = None,
-        cwd: Path | None = None,
-    ) -> Completed:
-        command = [str(tools.path(self._generation.layout, "uv")), "pip", *arguments]
-        command += ["--python", str(self._generation.python), "--system-certs"]
-        return run(
-            command, timeout=tools.TIMEOUT_SECONDS, env=env or self._env, cwd=cwd or self._workspace, account=account
-        )
+    def _command(self, *arguments: str) -> list[str]:
+        return [str(self._program), "pip", *arguments, "--python", str(self._generation.python), "--system-certs"]
 
-
-def _resolved(done: Completed, folder: Path) -> list[Json]:
-    if not done.ok:
-        raise _failure("Resolving", done)
-    packages = pylock.parse((folder / "pylock.toml").read_text(encoding="utf-8"))
-    for each in packages:
-        if each["direct"] and "://" not in each["direct"]:  # uv writes paths relative to its output.
-            each["direct"] = Path(os.path.normpath(folder / each["direct"])).as_uri()
-    _check_one_cuda([each["name"] for each in packages])
-    return packages
+    def _uv(self, *arguments: str, env: dict[str, str] | None = None) -> Completed:
+        """With our own rights and credentials, so only for what runs no package code."""
+        end_search_for_settings(self._workspace)
+        return run(self._command(*arguments), timeout=tools.TIMEOUT_SECONDS, env=env or self._env, cwd=self._workspace)
 
 
 def _check_one_cuda(names: list[str]) -> None:
@@ -199,14 +222,15 @@ def _pinned(package: Json) -> str:
     pin = (
         f"{package['name']} @ {package['direct']}" if package["direct"] else f"{package['name']}=={package['version']}"
     )
-    return " ".join([pin, *(f"--hash=sha256:{digest}" for digest in package["sha256"])])
+    return hashes.with_options(pin, package["sha256"])
 
 
-def _failure(activity: str, done: Completed) -> StackError:
-    if "No space left" in done.stderr or "quota exceeded" in done.stderr:
-        advice = "The disk filled up. Free some space, or set conda_env_root to a larger file system."
-    elif "Hash mismatch" in done.stderr:
-        advice = "The index serves a file whose checksum is not the recorded one. Check the mirror before you trust it."
+def _advice(activity: str, done: Completed) -> str:
+    if "Hash mismatch" in done.stderr:
+        advice = (
+            "The index serves a file whose checksum is not the one that the requirements, the lock or the index "
+            "give for it. Check the mirror before you trust it."
+        )
     elif _NETWORK.search(done.stderr):
         advice = (
             "The package index cannot be reached from this host. Check the network, "
@@ -218,4 +242,4 @@ def _failure(activity: str, done: Completed) -> StackError:
         advice = "The pip requirements cannot be installed together. Correct, loosen or drop one of those named below."
     else:
         advice = f"{activity} the pip requirements failed: uv {done.ending}."
-    return StackError(f"{advice}\n{done.output}")
+    return advice

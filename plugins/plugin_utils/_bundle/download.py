@@ -53,11 +53,14 @@ class Download:
         )
 
     def _once(self, place: Path) -> None:
-        own = self.mirror.username and urlsplit(self.url)[:2] == urlsplit(self.mirror.url)[:2]
-        login = {"url_username": self.mirror.username, "url_password": self.mirror.password, "force_basic_auth": True}
+        login = self.mirror.login if urlsplit(self.url)[:2] == urlsplit(self.mirror.url)[:2] else None
+        headers = {"Authorization": login.header.reveal()} if login else {}
         options = {"timeout": _SILENCE_SECONDS, "decompress": False, "unredirected_headers": ["Authorization"]}
         with _store.replacing(place) as draft:
-            with urls.open_url(self.url, **options, **(login if own else {})) as answer, draft.open("wb") as stream:
+            with (
+                urls.open_url(self.url, headers=headers, use_netrc=not login, **options) as answer,
+                draft.open("wb") as stream,
+            ):
                 shutil.copyfileobj(answer, stream, _delivery.CHUNK_BYTES)
                 if stream.tell() < int(answer.headers.get("Content-Length", 0)):
                     raise OSError("the transfer broke off")

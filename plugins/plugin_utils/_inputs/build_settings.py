@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from ...module_utils._errors import StackError
 from ...module_utils._store import Json
 from ...module_utils._text import redact
-from . import values
+from . import requirements, values
 
 KEYS = (
     *("host", "store", "folder", "user", "jobs", "keep_cache"),
@@ -46,8 +46,10 @@ def parse(given: object, find: Finder) -> BuildSettings:
     cuda = _words(own.get("cuda"), "cuda", r"auto|\d+\.\d(\.\d+)?", 'auto or a release such as "11.8"')
     if cuda[1:]:
         raise StackError("tensorflow_build_cuda names several releases, and a wheel is built with one.")
-    if not re.fullmatch(r"(\w[\w./:@-]*)?", texts["image"]):
-        raise StackError(f"tensorflow_build_image cannot be '{texts['image']}'. Give a name as `docker run` takes it.")
+    if not re.fullmatch(r"(\w[\w./:-]*(@\w+:[0-9a-f]+)?)?", texts["image"]):
+        raise StackError(
+            f"tensorflow_build_image cannot be '{values.shown(texts['image'])}'. Give a name as `docker run` takes it."
+        )
     return BuildSettings(
         site={
             **{key: texts[key] for key in ("host", "folder", "user")},
@@ -101,7 +103,7 @@ def _source(place: str, sha256: str, find: Finder) -> Json:
 
 def _part(name: str, value: object, find: Finder) -> Json:
     what = f"tensorflow_build_toolchain.{name}"
-    place = values.text(value, what)
+    place = requirements.file_name(values.text(value, what), what)
     path = find(place)
     if name == "bazel" and os.path.isfile(path) and not _ARCHIVE.search(path):
         return {"file": path}  # Its makers publish the bare program.

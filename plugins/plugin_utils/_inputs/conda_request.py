@@ -11,7 +11,6 @@ from ...module_utils._envs.environment import KEPT, Upkeep
 from ...module_utils._envs.layout import check_name
 from ...module_utils._envs.recipe import Recipe, project_name
 from ...module_utils._errors import StackError
-from ...module_utils._text import redact
 from . import environment_file, requirements, values, versions
 from .mirrors import Mirrors
 
@@ -75,7 +74,9 @@ def parse(arguments: object, open_file: Callable[[str, bool], tuple[str, require
     file = environment_file.EnvironmentFile()
     if "file" in options and (state != "absent" or "name" not in options):
         on_host = values.boolean(options.get("remote_src"), "remote_src")
-        file = environment_file.parse(*open_file(values.text(options["file"], "file"), on_host))
+        file = environment_file.parse(
+            *open_file(requirements.file_name(values.text(options["file"], "file"), "file"), on_host)
+        )
     name = values.text(options["name"], "name") if "name" in options else file.name
     if name is None:
         raise StackError("conda_env needs a name, either as an option or in the environment file.")
@@ -144,20 +145,24 @@ def recipe(
 
 
 def _conda_spec(spec: str) -> str:
+    _require_no_credentials(spec, "packages:")
     if not _CONDA_SPEC.fullmatch(spec):
         raise StackError(
-            f"packages: '{redact(spec)}' is not a conda package. Give one per entry, such as 'numpy>=1.26,<2'."
+            f"packages: '{requirements.shown(spec)}' is not a conda package. "
+            "Give one per entry, such as 'numpy>=1.26,<2'."
         )
     return spec
 
 
+def _require_no_credentials(text: str, subject: str) -> None:
+    """conda also takes a login or a token without a URL's scheme before it."""
+    with_scheme = re.sub(r"""(?<![^\s\[='"])(?=[^\s/:='"\[]+:[^\s@]*@|t/)""", "https://", text)
+    requirements.require_no_credentials(text if "://" in text else with_scheme, subject)
+
+
 def _channels(channels: Sequence[str]) -> list[str]:
     for channel in channels:
-        if redact(channel) != channel:
-            raise StackError(
-                f"The channel '{redact(channel)}' holds credentials, which every user could read. "
-                "Put them in the host's ~/.netrc."
-            )
+        _require_no_credentials(channel, "The channel")
     named = [
         "conda-forge" if channel in _ANACONDA_CHANNELS else channel for channel in channels if channel != "nodefaults"
     ]

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, urlsplit
 
 from ...module_utils._errors import StackError
+from ...module_utils._secret import Login, Secret, split_login
 from ...module_utils._store import Json
 from . import values
 
@@ -40,8 +41,7 @@ class Mirror:
     url: str = ""
     key_url: str = ""
     fingerprint: str = ""
-    username: str = ""
-    password: str = ""
+    login: Login | None = None
 
 
 class Mirrors:
@@ -55,12 +55,8 @@ class Mirrors:
         return self._mirrors.get(name, Mirror())
 
     @property
-    def credentials(self) -> Json:
-        return {
-            name: {"username": each.username, "password": each.password}
-            for name, each in self._mirrors.items()
-            if each.username
-        }
+    def credentials(self) -> dict[str, dict[str, Secret]]:
+        return {name: dict(vars(each.login)) for name, each in self._mirrors.items() if each.login}
 
     def locate(self, repository: Json) -> Json:
         """A planned repository with its addresses. A mirror is the vendor's whole tree, or one repository of it."""
@@ -78,34 +74,38 @@ class Mirrors:
             "fingerprint": mirror.fingerprint or repository["fingerprint"],
         }
 
-    def addresses(self, vendors: Iterable[str] = ()) -> dict[str, str]:
+    def addresses(self, vendors: Iterable[str] = ()) -> dict[str, Secret]:
         """With credentials: of the registries that have a mirror, and of these vendors."""
         found = {}
         for name in (*_REGISTRIES, *vendors):
             mirror = self.named(name)
             url = mirror.url.removesuffix("/conda-forge") or SOURCES.get(name)
-            login = f"{quote(mirror.username, safe='')}:{quote(mirror.password, safe='')}@" if mirror.username else ""
+            if url and mirror.login:
+                login = ":".join(
+                    quote(each.reveal(), safe="") for each in (mirror.login.username, mirror.login.password)
+                )
+                url = url.replace("://", f"://{login}@", 1)
             if url:
-                found[name] = url.replace("://", f"://{login}", 1)
+                found[name] = Secret(url)
         return found
 
 
 def _mirror(given: object, what: str) -> Mirror:
     lone = isinstance(given, str) and not given.lstrip().startswith("{")
     fields = values.mapping({"url": given} if lone else given, what, ("url", "key_url", "fingerprint"))
-    url, username, password = _address(fields.get("url", ""), f"{what}.url")
+    url, login = _address(fields.get("url", ""), f"{what}.url")
     if what.endswith(".conda") and "/t/" in urlsplit(url).path:
         raise StackError(f"{what} holds a token, which the process list would show. Give it in the hosts' .condarc.")
-    key_url, key_user, __ = _address(fields.get("key_url", ""), f"{what}.key_url")
-    if key_user:
+    key_url, key_login = _address(fields.get("key_url", ""), f"{what}.key_url")
+    if key_login:
         raise StackError(
             f"{what}.key_url cannot hold credentials. Put them in url; they serve a key on that server too."
         )
     fingerprint = values.fingerprint(fields["fingerprint"], f"{what}.fingerprint") if "fingerprint" in fields else ""
-    return Mirror(url, key_url, fingerprint, username, password)
+    return Mirror(url, key_url, fingerprint, login)
 
 
-def _address(value: object, what: str) -> tuple[str, str, str]:
+def _address(value: object, what: str) -> tuple[str, Login | None]:
     """The address without its credentials, then those."""
     text = values.text(value, what)
     try:
@@ -118,7 +118,7 @@ def _address(value: object, what: str) -> tuple[str, str, str]:
             f"{what} cannot be '{values.shown(text)}'. Give an http, https or file address, with spaces "
             "and other special characters percent-encoded, in a password too."
         )
-    username, password = unquote(parts.username or ""), unquote(parts.password or "")
-    if not (username + password).isprintable():
+    url, login = split_login(Secret(parts.geturl()))
+    if login and not (login.username.reveal() + login.password.reveal()).isprintable():
         raise StackError(f"The credentials in {what} hold a line break or an invisible character. Remove it.")
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().rstrip("/"), username, password
+    return url.rstrip("/"), login if login and (login.username or login.password) else None

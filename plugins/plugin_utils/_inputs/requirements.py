@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ...module_utils._envs.recipe import project_name
 from ...module_utils._errors import StackError
-from ...module_utils._text import redact
+from ...module_utils._text import MASK, holds_credentials, redact
 from . import limits, values
 
 # ansible-core depends on packaging; only the import test of ansible-test goes without it.
@@ -22,7 +22,6 @@ Reader = Callable[[str], str]
 
 WHEEL_FILE = re.compile(r"/(\w+)-(\d[^-/]*)-[^/]*\.whl\b")
 _LOCATION = re.compile(r"(/|(\w+\+)?\w+://)\S+")
-_PASSWORD = re.compile(r"://(?!git@)[^/\s]+@")
 _INCLUDE = re.compile(r"(-r|--requirement|-c|--constraint)[=\s]*(.+)")
 # What `pip freeze` wrote on Debian and Ubuntu for years, although no such package exists.
 _FREEZE_ARTEFACT = re.compile(r"pkg[-_]resources==0\.0\.0")
@@ -55,6 +54,31 @@ def read_local(path: str) -> str:
     return decode(limits.read(Path(path)), path)
 
 
+def file_name(name: str, what: str) -> str:
+    """Refuse a URL before it is taken for a path, which would hide its password from `redact`."""
+    if "://" in name:
+        raise StackError(
+            f"{what} names the address {shown(name)}, and only files are read. Download it, and give its path."
+        )
+    return name
+
+
+def shown(line: str) -> str:
+    """A refused line, for a message. Its password may hold any character, even a space."""
+    return redact(
+        re.sub(r"(?<=://).*@", f"{MASK}@", line) if re.search(r"://[^/]*[:@].*@|://[^/]*\s.*@", line) else line
+    )
+
+
+def require_no_credentials(line: str, subject: str) -> None:
+    """What an environment is built from is stored on the host and in locks, and shown in diffs."""
+    if holds_credentials(line):
+        raise StackError(
+            f"{subject} '{shown(line)}' holds credentials, which every user could read. "
+            "Put them in the host's ~/.netrc."
+        )
+
+
 def open_local(name: str) -> tuple[str, Reader]:
     return os.path.abspath(os.path.expanduser(name)), read_local
 
@@ -64,26 +88,22 @@ def one(line: str, where: str) -> str:
     line = values.text(line, f"A requirement in {where}")
     if re.match(r"(-e\s*|--editable\s*)?\.", line):
         raise StackError(
-            f"{where}: '{line}' is a folder of your own, which the host does not have. Remove the line, "
+            f"{where}: '{shown(line)}' is a folder of your own, which the host does not have. Remove the line, "
             "or give a git URL."
         )
     if line.startswith("-"):
         raise StackError(
-            f"{where}: '{redact(line)}' is a pip option, not a requirement. List only packages here. "
+            f"{where}: '{shown(line)}' is a pip option, not a requirement. List only packages here. "
             "Indexes belong in the host's pip.conf."
         )
-    if _PASSWORD.search(line):
-        raise StackError(
-            f"{where}: '{redact(line)}' holds credentials, which every user could read. "
-            "Put them in the host's ~/.netrc."
-        )
+    require_no_credentials(line, f"{where}:")
     if _LOCATION.fullmatch(line):
         return line
     try:
         requirement = Requirement(line)
     except (InvalidRequirement, RecursionError) as error:
         raise StackError(
-            f"{where}: '{line}' is not a pip requirement ({str(error).splitlines()[0]}). Give one per entry, "
+            f"{where}: '{shown(line)}' is not a pip requirement ({str(error).splitlines()[0]}). Give one per entry, "
             "such as 'numpy>=1.26,<2', a URL or an absolute path on the host."
         ) from None
     if _CONDA_BUILD_FOLDER.fullmatch(requirement.url or ""):
@@ -117,7 +137,8 @@ def from_lines(lines: Iterable[str], path: str, read: Reader) -> Requirements:
                 )
             include = _INCLUDE.fullmatch(line)
             if include:
-                other = os.path.normpath(os.path.join(os.path.dirname(chain[-1]), include.group(2).strip("'\"")))
+                name = file_name(include.group(2).strip("'\""), f"{chain[-1]}: {include.group(1)}")
+                other = os.path.normpath(os.path.join(os.path.dirname(chain[-1]), name))
                 if other in chain:
                     raise StackError(f"{other} includes itself, through {chain[-1]}. Remove one of the -r lines.")
                 opened.append(other)

@@ -9,12 +9,13 @@ import json
 import re
 import urllib.error
 from collections.abc import Mapping
-from urllib.parse import unquote, urlencode, urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from ansible.module_utils import urls
 
 from ...module_utils._containers import images
 from ...module_utils._errors import StackError
+from ...module_utils._secret import Login, Secret, split_login
 from ...module_utils._store import Json
 
 _REGISTRIES = {"docker_hub": "https://registry-1.docker.io", "ngc": f"https://{images.NGC}"}
@@ -27,15 +28,15 @@ _KINDS = (
 _SECONDS = 60
 
 
-def digest(reference: str, mirrors: Mapping[str, str]) -> str:
+def digest(reference: str, mirrors: Mapping[str, Secret]) -> str:
     name, path = images.source(reference)
     host, __, rest = reference.partition("/")
-    place = urlsplit(f"{mirrors.get(name) or _REGISTRIES[name]}/{path}" if name else f"https://{host}/{rest}")
+    mirror, login = split_login(mirrors.get(name, Secret()))
+    place = urlsplit(f"{mirror or _REGISTRIES[name]}/{path}" if name else f"https://{host}/{rest}")
     repository, __, tag = place.path.rpartition(":")
     url = f"{place.scheme}://{place.netloc.rpartition('@')[2]}/v2{repository}/manifests/{tag}"
-    login = {"url_username": unquote(place.username or ""), "url_password": unquote(place.password or "")}
     try:
-        manifest = _manifest(url, login if place.username else {})
+        manifest = _manifest(url, login)
         if "schemaVersion" not in _document(manifest):
             raise ValueError("its answer is no image's manifest")
     except (OSError, ValueError, KeyError, http.client.HTTPException, urls.ConnectionError) as error:
@@ -45,7 +46,7 @@ def digest(reference: str, mirrors: Mapping[str, str]) -> str:
     return f"sha256:{hashlib.sha256(manifest).hexdigest()}"
 
 
-def _manifest(url: str, login: dict[str, str]) -> bytes:
+def _manifest(url: str, login: Login | None) -> bytes:
     headers = {"Accept": ", ".join(_KINDS)}
     try:
         return _get(url, headers, login)
@@ -57,7 +58,7 @@ def _manifest(url: str, login: dict[str, str]) -> bytes:
     asked = dict(re.findall(r'(\w+)="([^"]*)"', challenge))
     realm = asked.pop("realm")
     answer = _document(_get(f"{realm}{'&' if '?' in realm else '?'}{urlencode(asked)}", {}, login))
-    return _get(url, {**headers, "Authorization": f"Bearer {answer.get('token') or answer['access_token']}"}, {})
+    return _get(url, {**headers, "Authorization": f"Bearer {answer.get('token') or answer['access_token']}"}, None)
 
 
 def _document(content: bytes) -> Json:
@@ -68,7 +69,10 @@ def _document(content: bytes) -> Json:
     raise ValueError("what answers there is no registry")
 
 
-def _get(url: str, headers: dict[str, str], login: dict[str, str]) -> bytes:
-    options = {"timeout": _SECONDS, "unredirected_headers": ["Authorization"], "force_basic_auth": bool(login)}
-    with urls.open_url(url, headers=headers, **options, **login) as answer:
+def _get(url: str, headers: dict[str, str], login: Login | None) -> bytes:
+    options = {"timeout": _SECONDS, "unredirected_headers": ["Authorization"]}
+    if login:
+        headers = {**headers, "Authorization": login.header.reveal()}
+    # An entry in .netrc would take the place of our own header.
+    with urls.open_url(url, headers=headers, use_netrc="Authorization" not in headers, **options) as answer:
         return bytes(answer.read())

@@ -195,8 +195,9 @@ def _environment(entry: object, defaults: Json, catalog: Catalog, open_file: Fil
 
     listed = requirements.Requirements()
     if "requirements_file" in options:
+        what = f"The requirements_file {of}"
         listed = requirements.from_file(
-            *open_file(values.text(options["requirements_file"], f"The requirements_file {of}"))
+            *open_file(requirements.file_name(values.text(options["requirements_file"], what), what))
         )
     packages = [*listed.wanted, *requirements.from_list(options.get("packages"), f"The packages {of}")]
     # 2.10 exists beside 2.1 whether or not the catalog has a row for it.

@@ -20,6 +20,7 @@ from ...module_utils._envs.platform import CONDA_NAMES
 from ...module_utils._envs.tools import VERSIONS
 from ...module_utils._errors import StackError
 from ...module_utils._process import run
+from ...module_utils._secret import Secret
 from ...module_utils._store import Json
 from .._file_lock import locked
 from . import pins
@@ -33,7 +34,7 @@ def cache_folder() -> Path:
 
 
 def fetch(
-    tool: str, architecture: str, condarc: Json, announce: Callable[[str], None], mirrors: Mapping[str, str]
+    tool: str, architecture: str, condarc: Json, announce: Callable[[str], None], mirrors: Mapping[str, Secret]
 ) -> Path:
     """`mirrors` has the addresses `conda` and `pypi` where they take the place of the controller's own settings."""
     program = cache_folder() / "tools" / f"{tool}-{VERSIONS[tool]}-{architecture}" / tool
@@ -42,7 +43,7 @@ def fetch(
             announce(f"fetching {tool} {VERSIONS[tool]} (about {_DOWNLOAD_MB[tool]} MB to download, once)")
             with tempfile.TemporaryDirectory(dir=program.parent) as scratch, _store.replacing(program) as draft:
                 pip = Pip(Path(scratch), mirrors.get("pypi"))
-                settings = {"channel_alias": mirrors["conda"]} if "conda" in mirrors else condarc
+                settings = {"channel_alias": mirrors["conda"].reveal()} if "conda" in mirrors else condarc
                 unpacked = _uv(architecture, pip) if tool == "uv" else _micromamba(architecture, settings, pip)
                 shutil.copyfile(unpacked, draft)
                 draft.chmod(0o755)

@@ -13,13 +13,14 @@ from ...module_utils._envs import indexes
 from ...module_utils._envs.builder import download
 from ...module_utils._errors import StackError
 from ...module_utils._process import run
+from ...module_utils._secret import Secret
 
 _TIMEOUT_SECONDS = 1800
 
 
 class Pip:
-    def __init__(self, scratch: Path, index: str | None) -> None:
-        self._env = {**os.environ, **(indexes.for_pip({"UV_INDEX_URL": index}) if index else {})}
+    def __init__(self, scratch: Path, index: Secret | None) -> None:
+        self._env = {**os.environ, **(indexes.for_pip({"UV_INDEX_URL": index.reveal()}) if index else {})}
         self.scratch = scratch
         self._command = self._find()
 

@@ -1,0 +1,19 @@
+"""Naming the file system that filled up."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+_FULL = re.compile(r"No space left|quota exceeded", re.IGNORECASE)
+
+
+def advice(output: str, folder: Path, setting: str) -> str:
+    """Empty unless the tool's output tells of a full disk. `folder` is where it wrote, and `setting` moves that."""
+    if not _FULL.search(output):
+        return ""
+    real = Path(os.path.realpath(folder))
+    mount = next(each for each in (real, *real.parents) if os.path.ismount(each))
+    holding = "" if mount == real else f", which holds {folder},"
+    return f"The file system {mount}{holding} is full. Free some space, or set {setting} to a folder on a larger one."

@@ -1,0 +1,61 @@
+"""The hashes that the user's requirements demand, applied to the packages that were resolved or locked."""
+
+from __future__ import annotations
+
+import re
+from urllib.parse import unquote
+
+from .._errors import StackError
+from .._store import Json
+from .._text import listing
+from .recipe import Recipe
+
+_IN_A_URL = re.compile(r"([^\s#@/]+)#(?:\S*&)?sha256=([0-9a-fA-F]{64})")
+
+
+def enforced(packages: list[Json], recipe: Recipe) -> list[Json]:
+    """The packages, each left with only the digests that the user allows, which the installer then checks."""
+    # A bundle's wheel of a source package has a digest of its own. The source was checked when it was built.
+    locked = [_narrowed(each, recipe) for each in recipe.locked.get("pip", [])] if recipe.bundled else []
+    built = {each["name"] for each in locked if each["source"]}
+    return [each if each["name"] in built else _narrowed(each, recipe) for each in packages]
+
+
+def with_options(requirement: str, digests: list[str]) -> str:
+    """As a line of a requirements file."""
+    return " ".join([requirement, *(f"--hash=sha256:{each}" for each in digests)])
+
+
+def _narrowed(package: Json, recipe: Recipe) -> Json:
+    allowed = _allowed(package, recipe)
+    if not allowed:
+        return package
+    name = f"{package['name']} {package['version'] or ''}".strip()
+    if (
+        not package["sha256"]
+        and package["direct"]
+        and not re.search(r"\.(whl|zip|tgz|tar\.\w+)(#|$)", package["direct"])
+    ):
+        raise StackError(f"{name} comes from a repository or a folder, which has no hash. Remove its --hash.")
+    # An index need not publish hashes.
+    common = sorted(set(allowed) & set(package["sha256"] or allowed))
+    if not common:
+        origin = "the lock names" if recipe.locked else "was found for this host"
+        raise StackError(
+            f"The requirements allow {package['name']} only with the hash {_shown(allowed)}, but the file of {name} "
+            f"that {origin} has the hash {_shown(package['sha256'])}. Check the index before you trust it. "
+            f"If the file is right, add its hash to the requirements{' or update the lock' * bool(recipe.locked)}."
+        )
+    return {**package, "sha256": common}
+
+
+def _allowed(package: Json, recipe: Recipe) -> list[str]:
+    """From --hash, or else from a `#sha256=` at the end of the requirement's URL, which uv does not check."""
+    file = unquote((package["direct"] or "").partition("#")[0].rpartition("/")[2])
+    in_urls = (each for line in (*recipe.pip, *recipe.constraints) for each in _IN_A_URL.findall(line))
+    return recipe.hashes.get(package["name"]) or [digest.lower() for name, digest in in_urls if unquote(name) == file]
+
+
+def _shown(digests: list[str]) -> str:
+    more = [f"one of {len(digests) - 3} more"] if digests[3:] else []
+    return listing([*(f"sha256:{each}" for each in digests[:3]), *more], "or")
