@@ -1,4 +1,11 @@
 ---
+- name: Refuse an inventory of several hosts, unless the builders are named
+  hosts: >-
+    {{ lookup('gpulab.stack._targets', gpu_host_targets | default('all'),
+              unnamed_limit=none if gpu_host_targets is defined else 1) }}
+  gather_facts: false
+  tasks: []
+
 - name: Install for the declared GPUs, and leave the proof to the machines that boot the image
   ansible.builtin.import_playbook: site.yml
   vars:

@@ -13,4 +13,6 @@ class ActionModule(StackAction):
         declared = plan["gpus_declared"] or str(arguments["accelerator"]).strip().lower() == "cpu"
         given = {**arguments, "environments": plan["environments"], "declared": declared}
         options = image_settings.parse(given, self.task_vars["ansible_facts"]["gpulab"])
-        return self.on_host("gpulab.stack._image", **options, look_only=arguments["look_only"])
+        result = self.on_host("gpulab.stack._image", **options, look_only=arguments["look_only"])
+        lines = [f"delete {path}" for path in result.get("removed", [])]
+        return {**result, "diff": {"prepared": "\n".join(lines)}} if self._task.diff and lines else result

@@ -13,6 +13,9 @@ options:
   _terms:
     description: A host pattern.
     required: true
+  unnamed_limit:
+    description: For a pattern that the user did not give, the most hosts that it may select without C(--limit).
+    type: int
 """
 
 RETURN = r"""
@@ -49,5 +52,11 @@ class LookupModule(LookupBase):
             raise AnsibleError(
                 f"gpu_host_targets '{pattern}'{f' with --limit {limit}' if limit else ''} selects no host. "
                 "Give an inventory with -i, or -e gpu_host_targets=localhost for this machine."
+            )
+        hosts, most = inventory.get_hosts(pattern), kwargs.get("unnamed_limit")
+        if most and not limit and len(hosts) > most:
+            raise AnsibleError(
+                f"This playbook deletes files, and the inventory has {len(hosts)} hosts. Name those that you mean "
+                f"with --limit, or with -e gpu_host_targets={hosts[0].name}."
             )
         return [pattern]

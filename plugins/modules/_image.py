@@ -13,7 +13,8 @@ extends_documentation_fragment:
   - gpulab.stack._common.root
 attributes:
   diff_mode:
-    support: none
+    support: partial
+    details: It lists what it deletes.
 options:
   rung: {description: What a machine must reach when it starts., type: str, required: true}
   user: {description: Who verifies., type: str}
@@ -29,9 +30,10 @@ import os
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._detect.sysroot import Sysroot
 from ..module_utils._envs.layout import Layout
 from ..module_utils._errors import StackError
-from ..module_utils._image import first_boot, traces
+from ..module_utils._image import first_boot, signing_key, traces
 from ..module_utils._module import finish
 from ..module_utils._store import Json
 
@@ -52,13 +54,15 @@ def main() -> None:
         options, layout = module.params, Layout.at(module.params["root"])
         if layout.shared:
             raise StackError(f"An image holds its own environments, and {layout.root} uses those of {layout.shared}.")
+        first_boot.require_place()
+        signing_key.generated_files(Sysroot())  # It refuses a site's own key.
         if options["look_only"]:
             return {"changed": False}
         os.umask(0o022)
         settings = {"root": str(layout.root), "rung": options["rung"], "user": options["user"]}
         installed = first_boot.install(settings, options["runners"], check_mode=module.check_mode)
-        removed = traces.remove(layout, check_mode=module.check_mode)
-        return {"changed": installed or bool(removed), "removed": removed}
+        result = traces.remove(Sysroot(), layout, check_mode=module.check_mode)
+        return {**result, "changed": installed or bool(result["removed"])}
 
     finish(module, seal)
 

@@ -51,12 +51,23 @@ def test_a_builder_must_be_told_the_gpus(host, bake):
     assert host.snapshot() == before
 
 
+def test_a_sites_own_signing_key_stops_it_before_any_change(host, bake):
+    host.write(
+        "/etc/dkms/framework.conf.d/site.conf", "mok_signing_key=/root/site.key\nmok_certificate=/root/site.der\n"
+    )
+    host.write("/root/site.key", "the only copy")
+    before = host.snapshot()
+    bake().failed_with("/root/site.key was not generated on this builder")
+    assert (host.snapshot(), host.out("cat /root/site.key")) == (before, "the only copy")
+    host.run("rm /etc/dkms/framework.conf.d/site.conf /root/site.key")
+
+
 def test_the_image_has_no_cache_key_password_or_mark(host, bake):
     host.write("/etc/systemd/system/runner.service", RUNNER)
     host.run("systemctl enable runner")
     bake().succeeded()
     assert "installed" in host.out("dkms status")
-    assert host.out("ls -A /opt/gpulab").split() == ["envs", "generations", "history", "tools"]
+    assert not {"cache", "state", ".lock"}.intersection(host.out("ls -A /opt/gpulab").split())
     assert host.out("find /opt/gpulab/ /var/lib/dkms -name 'verified*.json' -o -name 'mok.*'") == ""
     assert host.run("grep -rls 'p@ss' /etc /var/lib/gpulab /var/cache /usr/local/bin", check=False).stdout == ""
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Sequence
 
-from .. import _store
+from .. import _store, _trust
 from .._detect.sysroot import Sysroot
+from .._errors import StackError
 from .._schedule import program
 from .._store import Json
 from .._system import ledger
@@ -28,6 +30,13 @@ TimeoutStartSec=1h
 [Install]
 WantedBy=multi-user.target
 """
+
+
+def require_place() -> None:
+    """Root runs the program at every boot."""
+    _trust.require(PROGRAM, "bake on another image")
+    if os.path.lexists(PROGRAM) and PROGRAM not in Ledger.of("image").files:
+        raise StackError(f"{PROGRAM} is in the way, and gpulab.stack did not make it. Move it away and run again.")
 
 
 def install(settings: Json, runners: Sequence[str], *, check_mode: bool) -> bool:

@@ -2,26 +2,45 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import re
 import shutil
 from pathlib import Path
 
+from .. import _store
 from .._detect.sysroot import Sysroot
-from .._envs import generation
+from .._envs import generation, pruning
 from .._envs.layout import Layout
+from .._errors import StackError
 from .._packages import depot
-from .._system import ledger, secure_boot
+from .._store import Json
+from .._system import ledger
 from .._system.ledger import Ledger
+from . import signing_key
+
+_HOST_RECORDS = ("state/*/gpus.json", "state/*/benchmarks.json", "state/*/verified/*.json")
+_LOCK_HOLDER = re.compile(rb".*, process \d+ on .*")
 
 
-def remove(layout: Layout, *, check_mode: bool) -> list[str]:
-    """Returns what went."""
+def remove(root: Sysroot, layout: Layout, *, check_mode: bool) -> Json:
+    """Delete only what we, or DKMS, made. Returns the paths that were `removed`, and `warnings` about what stays."""
+    layout.require_trust()
+    keys = signing_key.generated_files(root)
     every = [each for name in layout.environment_names() for each in generation.every(layout, name)]
+    old = pruning.Pruning(layout, check_mode)
+    if any(each.record and not each.is_current for each in every):
+        old.delete(each for each in every if each.record and not each.is_current)
+    for name in [] if check_mode else layout.environment_names():
+        pruning.discard_abandoned(layout, name)
+
+    records = [file for pattern in _HOST_RECORDS for file in layout.root.glob(pattern) if _is_our_record(file)]
+    lock = layout.root / ".lock"
     paths = [
-        *(each.prefix for each in every if not each.is_current),
-        *(mark for each in every if each.is_current for mark in each.records.glob("verified-*.json")),
-        *(layout.cache, layout.host_state.parent, layout.root / ".lock", depot.LASTING),
-        *map(Path, secure_boot.SigningKey(Sysroot()).files),
+        *(mark for each in every for mark in each.records.glob("verified-*.json")),
+        *records,
+        *([lock] if _LOCK_HOLDER.fullmatch(Sysroot().raw(str(lock))) else []),
+        *(layout.cache, root.path(str(depot.LASTING)), *keys),
     ]
     going = [path for path in paths if os.path.lexists(path)]
     sources = {own.role: _closed_sources(own) for own in Ledger.of("image").others()}
@@ -29,8 +48,19 @@ def remove(layout: Layout, *, check_mode: bool) -> list[str]:
         for role, files in sources.items():
             Ledger.of(role).delete(files)
         for path in going:
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
-    return sorted({*map(str, going), *(file for files in sources.values() for file in files)})
+            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+        for folder in (each for file in records for each in file.parents if layout.root in each.parents):
+            with contextlib.suppress(OSError):  # It holds someone else's files too.
+                folder.rmdir()
+    removed = {*map(str, (*old.deleted, *going)), *(file for files in sources.values() for file in files)}
+    return {"removed": sorted(removed), "warnings": old.warnings}
+
+
+def _is_our_record(file: Path) -> bool:
+    try:
+        return _store.load(file) is not None
+    except (StackError, OSError):
+        return False
 
 
 def _closed_sources(own: Ledger) -> list[str]:

@@ -19,6 +19,11 @@ def parse(given: Json, facts: Json) -> Json:
         raise StackError(
             "bake deletes signing keys and caches, and this host runs a GPU driver. Use a builder with none."
         )
+    if facts.get("verified_gpus") and not facts["container"]:
+        raise StackError(
+            "bake deletes signing keys and caches, and this host's GPUs have been verified here, so it is a server "
+            "whose driver is down. Use a builder with no GPU."
+        )
     if not given["environments"]:
         raise StackError("An image proves itself with TensorFlow, and none is asked for. For a driver alone, use site.")
     if not given["declared"]:
