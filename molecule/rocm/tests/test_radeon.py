@@ -184,3 +184,11 @@ def test_packages_that_others_installed_stay_as_they_are_even_through_an_upgrade
     assert host.out("bash -lc 'command -v rocminfo'") == "/opt/rocm-7.2.0/bin/rocminfo"
     assert host.out("dpkg-query --show --showformat='${Version} ' rocm-core rocminfo") == "6.4.2.60402-1 5.7.1-3"
     assert "rocm" not in host.out("apt-get update -qq && apt-get --simulate dist-upgrade")
+
+
+def test_auto_leaves_the_default_of_a_rocm_that_someone_else_installed(host, rocm):
+    host.run("rm /var/lib/gpulab/rocm.json /etc/*/*gpulab-rocm.*; ln -sfn /opt/rocm-6.4.2 /opt/rocm")
+    rocm(host).succeeded()
+    assert (
+        host.out("readlink -f /opt/rocm; ls /etc/profile.d /etc/ld.so.conf.d | grep gpulab; true") == "/opt/rocm-6.4.2"
+    )
