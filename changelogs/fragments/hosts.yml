@@ -23,6 +23,7 @@ breaking_changes:
     everyone over such a rule, the next run closes them again. Add the users who need them to ``rocm_driver_users``, or
     remove your rule. ``rocm_driver_access: everyone`` is refused while the rule restricts them.
 security_fixes:
+  - The doctor and the benchmark no longer pass variables that hold credentials to the environments that they examine.
   - >-
     cuda_toolkit, rocm_driver, tensorflow_build, the scheduled check and ``bake`` refuse a folder that root would run
     programs from or write in, if another user can change it. The message names the folder and the command that mends it.

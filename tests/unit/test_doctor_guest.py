@@ -101,6 +101,15 @@ def test_tensorflow_is_not_told_to_write_in_the_home(home):
     assert found["errors"]["tensorflow"]["error"].split()[1:] == ["--xla_gpu_cuda_data_dir=/a"]
 
 
+def test_the_environments_code_sees_none_of_the_users_credentials(home):
+    (home / ".bash_profile").write_text("export HF_TOKEN=hunter2 DATA=/data\n")
+    prefix = environment(home / "env")
+    package = next(prefix.glob("lib/python*/site-packages/tensorflow"))
+    (package / "__init__.py").write_text("import os\nraise ImportError([*map(os.getenv, ('HF_TOKEN', 'DATA'))])\n")
+    (found,) = examine(home, str(prefix), scripts=True)["interpreters"]
+    assert "[None, '/data']" in found["errors"]["tensorflow"]["error"]
+
+
 def test_an_environment_whose_name_is_not_utf_8_is_examined_and_its_name_escaped(home, monkeypatch):
     environment(home / "plain").rename(home / os.fsdecode(b"caf\xe9"))
     (home / ".bash_profile").write_bytes(b"export CUDA_HOME=~/caf\xe9\n")

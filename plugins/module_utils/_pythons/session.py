@@ -72,7 +72,7 @@ class Session:
     ) -> Completed:
         kept = {
             name: _XLA_OUTPUTS.sub("", value) if name.endswith("XLA_FLAGS") else value
-            for name, value in self.variables.items()
+            for name, value in _sandbox.without_credentials(self.variables).items()
             if not _OUTPUTS.fullmatch(name)
         }
         env = {
