@@ -5,6 +5,9 @@ The files are hidden with Landlock, which needs no privilege, and which also clo
 variables to the command. A kernel before Linux 5.19, or one with Landlock turned off, hides nothing.
 """
 
+# A program of its own, with no AnsibleModule.
+# pylint: disable=ansible-bad-function
+
 import contextlib
 import ctypes
 import glob
@@ -20,6 +23,7 @@ _SET_PDEATHSIG, _SET_CHILD_SUBREAPER, _SET_NO_NEW_PRIVS = 1, 36, 38
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _ASK_VERSION, _PATH_BENEATH = 1, 1
 _WRITE_FILE, _READ_FILE, _REFER = 1 << 1, 1 << 2, 1 << 13
+_O_PATH = 0o10000000  # From asm-generic/fcntl.h. conda's older Pythons lack os.O_PATH.
 
 
 def _call(function: str, *arguments: object) -> int:
@@ -47,7 +51,7 @@ def _hide(hidden: List[str], visible: List[str]) -> None:
     ruleset = _call("syscall", _CREATE_RULESET, struct.pack("=Q", rights | _REFER), 8, 0)
     for path in [*_all_but(hidden, "/"), *visible]:
         with contextlib.suppress(OSError):
-            opened = os.open(path, os.O_PATH)
+            opened = os.open(path, _O_PATH)
             rule = struct.pack("=Qi", rights | (_REFER if os.path.isdir(path) else 0), opened)
             _call("syscall", _ADD_RULE, ruleset, _PATH_BENEATH, rule, 0)
             os.close(opened)

@@ -42,7 +42,7 @@ argument_specs:
         type: raw
         default: []
       tensorflow_requirements_file:
-        description: A requirements file on the controller, added to O(tensorflow_packages).
+        description: A requirements file on the controller, added to O(tensorflow_packages). Its C(--hash) options are checked.
         type: raw
       tensorflow_variables:
         description: Environment variables for the environment's Python.
