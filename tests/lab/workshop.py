@@ -40,7 +40,7 @@ if "mirrors" in fields:
 recipe = Recipe(**fields)
 try:
     with acting_as_owner(layout.root):
-        wheels = Wheels(Generation(layout, "a", 1), recipe, layout.cache)
+        wheels = Wheels(Generation(layout, "a", 1), recipe, layout.root / "work")
         packages = recipe.locked.get("pip") or wheels.resolve([])
         wheels.install(packages)
 except StackError as error:
@@ -53,7 +53,7 @@ class Workshop:
     def __init__(self, folder):
         self.folder, self.root, self.home = folder, folder / "root", folder / "home"
         self.prefix = self.root / "generations/a/1"
-        for each in (self.home, self.root / "cache", folder / "tmp"):
+        for each in (self.home, self.root / "work", folder / "tmp"):
             each.mkdir(parents=True)
         (folder / "tmp").chmod(0o1777)
         uv = tools.path(Layout(self.root), "uv")
@@ -71,7 +71,7 @@ class Workshop:
         self._bare = set(self.site.iterdir())
 
     def reset(self):
-        for each in (*set(self.site.iterdir()) - self._bare, *self.home.iterdir(), *(self.root / "cache").iterdir()):
+        for each in (*set(self.site.iterdir()) - self._bare, *self.home.iterdir(), *self.root.glob("*cache")):
             shutil.rmtree(each) if each.is_dir() else each.unlink()
         self.give(0)
         return self

@@ -111,6 +111,10 @@ def test_a_hash_that_cannot_be_checked_is_refused(text, message):
         requirements.from_lines(text.splitlines(), "r.txt", None)
 
 
+def test_a_hash_leaves_its_requirement_as_older_locks_name_it():
+    assert recipe(f"https://a.example/a-1.zip --hash=sha256:{WRONG}")["pip"] == ["https://a.example/a-1.zip"]
+
+
 def test_a_recipe_without_hashes_is_the_one_that_older_generations_recorded():
     assert set(recipe("a==1")) == {"channels", "packages", "pip"}
 

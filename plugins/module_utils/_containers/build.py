@@ -13,7 +13,7 @@ from .._access.settings import Settings
 from .._envs import hashes, indexes, runtime, tools
 from .._envs.builder import pip_certificates
 from .._envs.generation import Generation
-from .._envs.recipe import Recipe, project_name
+from .._envs.recipe import Recipe
 from .._errors import StackError
 from .._process import Account, run
 from .._sandbox import system_python, write_lines
@@ -90,11 +90,11 @@ def _install_with_hashes(pip: Callable[..., None], target: Generation, recipe: R
     """pip checks either all hashes or none, so the packages that have some are installed apart."""
 
     def checked(requirements: list[str]) -> None:
-        lines = [hashes.with_options(each, recipe.hashes[project_name(each)]) for each in requirements]
+        lines = [hashes.with_options(each, recipe.hashes[hashes.project_of(each)]) for each in requirements]
         if lines:
             pip("--no-deps", "--ignore-installed", requirement=lines)
 
-    checked([each for each in recipe.pip if project_name(each) in recipe.hashes])
+    checked([each for each in recipe.pip if hashes.project_of(each) in recipe.hashes])
     before = target.distributions()
     pip(requirement=recipe.pip, constraint=recipe.constraints)
     # A constraint's hashes count if its package turned out to be needed.

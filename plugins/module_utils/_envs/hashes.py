@@ -8,8 +8,10 @@ from urllib.parse import unquote
 from .._errors import StackError
 from .._store import Json
 from .._text import listing
-from .recipe import Recipe
+from .recipe import Recipe, project_name
 
+_BARE = re.compile(r"/|(\w+\+)?\w+://")
+_FILE = re.compile(r"/(\w+)-\d[^/]*\.whl(?:[?#]|$)|/([A-Za-z][\w.-]*?)-\d[^-/]*\.(?:tar\.\w+|tgz|zip)(?:[?#]|$)")
 _IN_A_URL = re.compile(r"([^\s#@/]+)#(?:\S*&)?sha256=([0-9a-fA-F]{64})")
 
 
@@ -19,6 +21,14 @@ def enforced(packages: list[Json], recipe: Recipe) -> list[Json]:
     locked = [_narrowed(each, recipe) for each in recipe.locked.get("pip", [])] if recipe.bundled else []
     built = {each["name"] for each in locked if each["source"]}
     return [each if each["name"] in built else _narrowed(each, recipe) for each in packages]
+
+
+def project_of(requirement: str) -> str:
+    """The name under which its hashes are kept. A bare URL or path goes by its file's name, as it does in uv."""
+    if not _BARE.match(requirement):
+        return project_name(requirement)
+    file = _FILE.search(requirement)
+    return project_name(file.group(1) or file.group(2)) if file else ""
 
 
 def with_options(requirement: str, digests: list[str]) -> str:

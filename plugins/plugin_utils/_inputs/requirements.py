@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...module_utils._envs.recipe import project_name
+from ...module_utils._envs.hashes import project_of
 from ...module_utils._errors import StackError
 from ...module_utils._text import MASK, holds_credentials, redact
 from . import limits, values
@@ -30,7 +30,6 @@ _CONDA_BUILD_FOLDER = re.compile(r"file:///.*_\d{13}/work(/.*)?")
 _LINUX = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix", "platform_machine": "x86_64"}
 _HASH_OPTION = re.compile(r"\s--hash(?:=|\s+)(\S+)")
 _SHA256 = re.compile(r"sha256:([0-9a-f]{64})")
-_SOURCE_ARCHIVE = re.compile(r"/([A-Za-z][\w.-]*?)-\d[^-/]*\.(tar\.\w+|tgz|zip)([?#]|$)")
 
 
 @dataclass
@@ -148,7 +147,6 @@ def from_lines(lines: Iterable[str], path: str, read: Reader) -> Requirements:
                 # An editable checkout would belong to root, so the same commit is installed the ordinary way.
                 requirement = one(re.sub(r"^(-e|--editable)[=\s]+(?=\w+\+)", "", line), chain[-1])
                 if options:
-                    requirement = _named(requirement, chain[-1])
                     hashed.append((requirement, _digests(options, requirement, chain[-1])))
                 into.append(requirement)
                 limits.require(len(into), limits.ENTRIES, path, "requirements")
@@ -156,16 +154,6 @@ def from_lines(lines: Iterable[str], path: str, read: Reader) -> Requirements:
     take(lines, [path], found.wanted)
     found.hashes = _by_project(hashed, path)
     return found
-
-
-def _named(requirement: str, where: str) -> str:
-    """Hashes are kept by project, so a bare URL or path gets the name of its file. The installer checks that name."""
-    if not _LOCATION.fullmatch(requirement):
-        return requirement
-    file = WHEEL_FILE.search(requirement) or _SOURCE_ARCHIVE.search(requirement)
-    if not file:
-        raise StackError(f"{where}: '{requirement}' has a --hash but no project's name. Write it as 'NAME @ URL'.")
-    return one(f"{file.group(1)} @ {Path(requirement).as_uri() if requirement[0] == '/' else requirement}", where)
 
 
 def _digests(options: list[str], requirement: str, where: str) -> set[str]:
@@ -184,7 +172,12 @@ def _by_project(hashed: list[tuple[str, set[str]]], path: str) -> dict[str, list
     """As in pip, a file must satisfy every line for its project. Lines with different markers are alternatives."""
     common: dict[tuple[str, str], set[str]] = {}
     for requirement, digests in hashed:
-        key = (project_name(requirement), str(Requirement(requirement).marker))
+        key = (
+            project_of(requirement),
+            "" if _LOCATION.fullmatch(requirement) else str(Requirement(requirement).marker or ""),
+        )
+        if not key[0]:
+            raise StackError(f"{path}: '{requirement}' has a --hash but no project's name. Write it as 'NAME @ URL'.")
         common[key] = common.get(key, digests) & digests
         if not common[key]:
             raise StackError(f"{path} gives {key[0]} two lists of hashes that share none. Remove one of them.")
