@@ -2,8 +2,9 @@ import os
 
 import pytest
 
+from plugins.module_utils._errors import StackError
 from plugins.module_utils._system import ledger
-from plugins.module_utils._system.ledger import Ledger
+from plugins.module_utils._system.ledger import File, Ledger
 
 
 @pytest.fixture
@@ -32,3 +33,32 @@ def test_a_ledger_that_has_not_changed_is_not_rewritten(stored, repeat):
 def test_a_change_is_stored(stored):
     Ledger.of("rocm").add_packages(["hipcc"])
     assert Ledger.of("rocm") == Ledger("rocm", packages=["hipcc", "rocminfo"], notes={"users": ["alice"]})
+
+
+@pytest.mark.parametrize("step", ["write", "delete"])
+@pytest.mark.parametrize("edited", [True, False])
+def test_a_persons_edit_to_our_file_is_kept_and_named(stored, step, edited):
+    file = stored.with_name("gpulab-a.conf")
+    Ledger.of("rocm").write({str(file): File("ours")})
+    if edited:
+        file.write_text("theirs")
+    book = Ledger.of("rocm")
+    getattr(book, step)({str(file): File("ours, newer")})
+    copies = list(stored.parent.glob("edited/*"))
+    assert [each.read_text() for each in copies] == ["theirs"] * edited
+    assert [str(copy) in warning for copy, warning in zip(copies, book.warnings, strict=True)] == [True] * edited
+
+
+def test_someone_elses_file_is_neither_overwritten_nor_removed(stored):
+    file, book = stored.with_name("librocblas.so"), Ledger.of("rocm")
+    file.write_text("theirs")
+    with pytest.raises(StackError, match="did not make it"):
+        book.write({str(file): File("ours")})
+    book.write({str(file): File("theirs")})
+    book.delete([str(file)])
+    assert file.read_text() == "theirs"
+
+
+def test_a_password_leaves_no_checksum_to_guess_it_from(stored):
+    Ledger.of("rocm").write({str(stored.with_name("gpulab-a.conf")): File("password hunter2", private=True)})
+    assert sorted(each.name for each in stored.parent.iterdir()) == ["gpulab-a.conf", "rocm.json"]

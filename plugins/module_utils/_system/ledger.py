@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import hashlib
 import os
+import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Iterable, Mapping
 
 from .. import _store
+from .._errors import StackError
 from .._store import Json
 
 FOLDER = Path("/var/lib/gpulab")
 HEADER = "# Managed by gpulab.stack.\n"
+_CHECKSUMS = "checksums"
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,9 @@ class Ledger:
     holds: list[str] = field(default_factory=list)
     notes: Json = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self.warnings: list[str] = []  # For the user. They are not stored.
+
     @classmethod
     def of(cls, role: str) -> Ledger:
         return cls(**{**(_store.load(FOLDER / f"{role}.json") or {}), "role": role})
@@ -81,12 +88,20 @@ class Ledger:
         self.save()
 
     def write(self, files: Mapping[str, File]) -> list[str]:
-        """Return the paths that changed."""
-        self.files = sorted({*self.files, *files})
-        self.save()
+        """Return the paths that changed. Someone else's file is never overwritten, nor listed as ours."""
+        listed = {path for each in (self, *self.others()) for path in each.files}
+        present = {path for path in files if path not in listed and os.path.lexists(path)}
+        theirs = {path for path in present if "gpulab" not in Path(path).name}
         changed = differing(files)
+        for path in sorted(theirs.intersection(changed)):
+            raise StackError(f"{path} is in the way, and gpulab.stack did not make it. Move it away and run again.")
+        self.files = sorted({*self.files, *files} - theirs)
+        self.save()
         for path in changed:
+            if path in present or _is_edited(path):
+                self.keep_a_copy(path)
             put(path, files[path])
+        _record_checksums({path: file for path, file in files.items() if path not in theirs})
         return changed
 
     def delete(self, paths: Iterable[str]) -> list[str]:
@@ -94,10 +109,49 @@ class Ledger:
         dropped = set(paths).intersection(self.files)
         gone = sorted(dropped.difference(*(other.files for other in self.others())))
         for path in gone:
+            if _is_edited(path):
+                self.keep_a_copy(path)
             Path(path).unlink(missing_ok=True)
+        _record_checksums(dict.fromkeys(gone))
         self.files = sorted(set(self.files) - dropped)
         self.save()
         return gone
 
+    def keep_a_copy(self, path: str) -> None:
+        """Call before replacing or removing a file that holds someone else's work."""
+        copy = FOLDER / "edited" / f"{Path(path).name}.{os.lstat(path).st_mtime_ns}"
+        copy.parent.mkdir(mode=0o700, exist_ok=True)
+        copy.unlink(missing_ok=True)
+        shutil.copy2(path, copy, follow_symlinks=False)
+        self.warnings.append(
+            f"{path} had to be replaced or removed, and held someone else's text. A copy is in {copy}."
+        )
+
     def others(self) -> list[Ledger]:
         return [Ledger.of(path.stem) for path in sorted(FOLDER.glob("*.json")) if path.stem != self.role]
+
+
+def _checksums() -> Json:
+    """What we last wrote to each path. Roles share files, so there is one record for all of them."""
+    return dict((_store.load(FOLDER / _CHECKSUMS) or {}).get("files", {}))
+
+
+def _record_checksums(files: Mapping[str, File | None]) -> None:
+    """None forgets a path. A private file gets no checksum, since its password could be guessed from one."""
+    before = _checksums()
+    after = {path: checksum for path, checksum in before.items() if path not in files}
+    after.update({path: _checksum(file) for path, file in files.items() if file and not file.private})
+    if not after:
+        (FOLDER / _CHECKSUMS).unlink(missing_ok=True)
+    elif after != before:
+        _store.save(FOLDER / _CHECKSUMS, {"files": after})
+
+
+def _is_edited(path: str) -> bool:
+    written = _checksums().get(path)
+    present = read(path) if written else None
+    return present is not None and _checksum(present) != written
+
+
+def _checksum(file: File) -> str:
+    return hashlib.sha256(os.fsencode(file.content)).hexdigest()

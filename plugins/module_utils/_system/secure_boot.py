@@ -44,6 +44,11 @@ class SigningKey:
     def create_if_missing(self) -> None:
         if os.path.exists(self._certificate):
             return
+        if os.path.exists(self._key):
+            raise StackError(
+                f"The signing key {self._key} lacks its certificate, {self._certificate}. Put the certificate back, "
+                "or move the key away to get a new pair."
+            )
         Path(self._key).parent.mkdir(parents=True, exist_ok=True)
         must(
             "Creating a key to sign modules with",
