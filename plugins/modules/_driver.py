@@ -17,7 +17,7 @@ attributes:
     details: It shows the packages.
 options:
   role: {description: Whose driver., type: str, required: true, choices: [nvidia_driver, rocm_driver]}
-  step: {description: What to do., type: str, required: true, choices: [look, rehearse, apply, idle, resumed]}
+  step: {description: What to do., type: str, required: true, choices: [look, rehearse, apply, upkeep, idle, resumed]}
 """
 
 EXAMPLES = r"""
@@ -39,13 +39,14 @@ from ..module_utils._system import kernels
 from ..module_utils._system.lock import HostLock
 
 DRIVERS = {"nvidia_driver": Nvidia, "rocm_driver": Amdgpu}
+STEPS = ["look", "rehearse", "apply", "upkeep", "idle", "resumed"]
 
 
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
             "role": {"type": "str", "required": True, "choices": list(DRIVERS)},
-            "step": {"type": "str", "required": True, "choices": ["look", "rehearse", "apply", "idle", "resumed"]},
+            "step": {"type": "str", "required": True, "choices": STEPS},
             **SYSTEM_CHANGE,
         },
         supports_check_mode=True,

@@ -7,6 +7,7 @@ import time
 from typing import Sequence
 
 from ..module_utils._store import Json
+from ..module_utils._text import listing
 
 POLL_SECONDS = 15
 WOULD_STOP = "As the host stands, a real run would stop here:"
@@ -49,6 +50,12 @@ class DriverRun:
             obstacle = f"{WOULD_STOP} {found['message']}"
             found = self._step("look") if found["status"] == "failed" else {**found, "status": "needed", "message": ""}
             found["notes"] = [*found["notes"], obstacle]
+        elif found["status"] not in _FINISHED and found["upkeep"]:
+            # No change will follow, but a broken apt must not wait for one.
+            done = self._step("upkeep")
+            if done["message"] or done["steps"]:
+                told = done["message"] or f"The driver is unchanged, but this run did {listing(done['steps'])}."
+                found["notes"] = [*found["notes"], told]
         return self._concluded(found)
 
     def apply(self, looked: Json, *, drained: bool, verify: bool) -> Json:

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import random
+import re
 import shutil
 import subprocess
 from types import SimpleNamespace
@@ -55,6 +56,15 @@ def seen_by_us(sources):
     return {(f"{each.url}/", suite, part) for each in sources for suite in each.suites for part in each.components}
 
 
+def as_debian(tree):
+    """A folder of lists in which each source has Debian's Release file, under the name that apt gives it."""
+    (tree / "lists").mkdir()
+    for name, __ in seen_by_apt("$(FILENAME) $(COMPONENT)"):
+        suite = re.match(r".*_dists_[^_]+_", os.path.basename(name)).group()
+        (tree / "lists" / f"{suite}InRelease").write_text("Origin: Debian\n")
+    return tree / "lists"
+
+
 def entry(draw, style, url):
     kind, parts = draw.choice(("deb", "deb", "deb-src")), draw.choice(("main", "main contrib", "main\tnon-free"))
     options = draw.choice(OPTIONS)
@@ -83,7 +93,7 @@ def test_we_read_complete_and_disable_the_sources_that_apt_sees(tree, seed):
     assert seen_by_us(sources) == seen_by_apt() != set()
 
     added = tree / "etc/apt/sources.list.d/gpulab-components.sources"
-    added.write_text(apt_sources.completing(sources, "bookworm", ["contrib", "non-free"]))
+    added.write_text(apt_sources.completing(sources, as_debian(tree), "bookworm", ["contrib", "non-free"]))
     suites = {row[:2] for row in seen_by_us(sources)}
     assert seen_by_apt() == {(*suite, part) for suite in suites for part in ("main", "contrib", "non-free")}
     added.unlink()
@@ -97,7 +107,7 @@ def test_a_component_is_added_for_just_the_architectures_that_the_mirror_is_list
     (tree / "etc/apt/sources.list").write_text(
         "deb [arch=i386] file:/m stable main\ndeb [arch=arm64] file:/m stable main\n"
     )
-    added = apt_sources.completing(apt.Apt().entries(), "bookworm", ["contrib"])
+    added = apt_sources.completing(apt.Apt().entries(), as_debian(tree), "bookworm", ["contrib"])
     (tree / "etc/apt/sources.list.d/gpulab-components.sources").write_text(added)
     found = {architecture for part, architecture in seen_by_apt("$(COMPONENT) $(ARCHITECTURE)") if part == "contrib"}
     assert found - {"all"} == {"i386", "arm64"}

@@ -8,6 +8,7 @@ import pytest
 from plugins.module_utils import _process
 from plugins.module_utils._detect.sysroot import Sysroot
 from plugins.module_utils._driver import nvidia_fabric, nvidia_mig, runtime
+from plugins.module_utils._errors import StackError
 from plugins.module_utils._packages import apt_sources, dnf, openpgp
 from plugins.module_utils._packages.model import Package
 from plugins.module_utils._system import activity, kernels, secure_boot
@@ -107,6 +108,14 @@ def test_the_kernels_lockdown_decides_over_the_firmware(hardware, lockdown, enfo
     assert secure_boot.is_enforced(Sysroot(hardware.root)) == enforced
 
 
+def test_a_signing_key_without_its_certificate_is_not_overwritten(hardware):
+    key = hardware.write("keys/site.key", "the site's")
+    hardware.write("etc/dkms/framework.conf", f"mok_signing_key={key}\nmok_certificate={key}.der\n")
+    with pytest.raises(StackError, match="lacks its certificate"):
+        secure_boot.SigningKey(Sysroot(hardware.root)).create_if_missing()
+    assert key.read_text() == "the site's"
+
+
 def test_mig_tables():
     gpu_instances = (
         "|   0  MIG 1g.5gb       19       13          6:1     |\n|   0  MIG 3g.20gb       9        1          0:4     |"
@@ -177,7 +186,9 @@ def test_components_are_added_only_to_the_distributions_archive_and_only_where_m
         "[signed-by=/other.gpg] http://other bookworm main",
     ]
     file.write_text("".join(f"deb {line}\n" for line in lines))
-    added = apt_sources.completing(apt_sources.read(file), "bookworm", ["contrib", "non-free"])
+    (tmp_path / "os_dists_bookworm_InRelease").write_text("Origin: Debian\n")
+    (tmp_path / "other_dists_bookworm_InRelease").write_text("Origin: Docker\n")
+    added = apt_sources.completing(apt_sources.read(file), tmp_path, "bookworm", ["contrib", "non-free"])
     assert added == "Types: deb\nURIs: http://os\nSuites: bookworm\nComponents: non-free\n"
 
 

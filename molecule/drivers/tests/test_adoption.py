@@ -78,6 +78,17 @@ def test_it_is_adopted_under_a_running_job_with_no_change_at_all(host, driver, s
     assert (host.snapshot(), host.boots) == (before, boots)
 
 
+def test_a_driver_that_awaits_a_reload_is_reloaded_and_stays_theirs(host, driver):
+    """As after an unattended upgrade, which leaves another release loaded."""
+    host.run("sed -i s/570.195.03/570.172.08/ /proc/driver/nvidia/version")
+    before, boots = host.snapshot()[0], host.boots
+    assert driver(host).succeeded().changed == 1
+    assert ("570.195.03" in host.loaded, host.boots) == (True, boots)
+    assert host.out("systemctl is-active nvidia-persistenced") == "active"
+    assert host.snapshot()[0] == before
+    assert driver(host).succeeded().changed == 0
+
+
 def test_an_update_leaves_no_trace_on_a_busy_host(host, driver):
     before = host.snapshot()
     with host.job():

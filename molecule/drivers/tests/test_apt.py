@@ -50,6 +50,18 @@ def test_an_upgrade_of_the_system_moves_no_part_of_the_driver(host):
     assert versions(host) == {"580.82.07-1"}
 
 
+def test_an_entry_of_ours_that_stopped_apt_is_mended_under_a_running_job(host, driver, vendor):
+    """Release 1.0.0 named the address in the entry itself. The second entry is the one that cuda-keyring brings."""
+    url, keyring = f"{vendor.url}/nvidia/debian12/x86_64/", "/usr/share/keyrings/cuda-archive-keyring.asc"
+    host.run(f"sed -i 's|^URIs:.*|URIs: {url}|' /etc/apt/sources.list.d/gpulab-nvidia.sources")
+    host.run(f"rm /var/lib/gpulab/checksums && cp /etc/apt/keyrings/gpulab-nvidia.asc {keyring}")
+    host.write("/etc/apt/sources.list.d/cuda.list", f"deb [signed-by={keyring}] {url} /\n")
+    assert "Conflicting values" in host.run("apt-get update", check=False).stderr
+    with host.job():
+        driver(host, branch=595).failed_with("The host is busy")
+    host.run("apt-get update --error-on=any && rm /etc/apt/sources.list.d/cuda.list && apt-get update --error-on=any")
+
+
 def test_login_shells_and_the_loader_find_the_default_toolkit(host):
     assert "release 12.9" in host.out("bash -lc 'nvcc --version'", "alice")
     assert "/usr/local/cuda/lib64/libcudnn.so.9" in host.out("ldconfig -p")

@@ -8,7 +8,7 @@ from tests.lab.servers import LAB
 
 pytestmark = pytest.mark.slow
 
-NEXT = "6.1.0-99-cloud-amd64"
+NEXT, LATER = "6.1.0-98-cloud-amd64", "6.1.0-99-cloud-amd64"
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +23,7 @@ def test_signed_modules_are_preferred(host, driver):
     driver(host).succeeded()
     assert "580.82.07" in host.loaded
     assert host.out("dkms status; ls /etc/apt/sources.list.d") == "ubuntu.list"
+    assert "kernel_gate.py" in host.out("apt-config dump APT::Update::Post-Invoke")
     assert driver(host).succeeded().changed == 0
 
 
@@ -35,3 +36,20 @@ def test_a_new_kernel_whose_module_needs_a_newer_driver_is_named_and_served_by_a
     driver(host, update=True, gpu_host_reboot=True).succeeded()
     assert (host.out("uname -r"), "580.95.05" in host.loaded) == (NEXT, True)
     assert driver(host).succeeded().changed == 0
+
+
+def test_an_upgrade_leaves_out_a_kernel_without_a_module_and_an_update_brings_both(host, driver):
+    host.run(f"python3 /vendor/ubuntu.py 580.95.05 {NEXT} generic && apt-get update")
+    host.run("apt-get install --yes linux-image-generic linux-modules-nvidia-580-server-open-generic")
+    host.run(f"python3 /vendor/ubuntu.py 580.105.08 {LATER} generic && apt-get update && apt-get --yes dist-upgrade")
+    assert LATER not in host.out("ls /boot")
+    assert LATER in driver(host).succeeded().output
+
+    driver(host, update=True, gpu_host_reboot=True).succeeded()
+    assert (host.out("uname -r"), "580.105.08" in host.loaded) == (LATER, True)
+    assert "gpulab-kernel" not in host.out("ls /etc/apt/preferences.d")
+    assert driver(host).succeeded().changed == 0
+
+    driver(host, state="absent").succeeded()
+    assert LATER in host.out("ls /boot")
+    assert "gpulab" not in host.out("apt-config dump")

@@ -47,7 +47,7 @@ class Amdgpu(Driver):
     def is_left_alone(self) -> bool:
         if self.recipe["hands_off"]:
             return True
-        if self.recipe["action"] == "install" or self._origin or (self.settings["update"] and self._dkms):
+        if self.is_managed():
             return False
         if not (self._cards and not self.recipe["kernel"]):
             return not self.lacks_packages() and all(map(self.is_built, self.kernels))
@@ -57,7 +57,11 @@ class Amdgpu(Driver):
                 f"The kernel that boots next, {self.kernels[-1]}, has no module of AMD's amdgpu. Install its headers, "
                 "or let this role take the driver over with rocm_driver_update: true."
             )
-        return working and not self.supply.ledger.notes.get("change")
+        return working and not self.is_changing()
+
+    def is_managed(self) -> bool:
+        """The kernel's own driver has nothing to update."""
+        return bool(self.recipe["action"] == "install" or self._origin or (self.settings["update"] and self._dkms))
 
     def owns(self, package: Package) -> bool:
         return package.name in _PACKAGES
@@ -104,6 +108,9 @@ class Amdgpu(Driver):
 
     def origin_after(self, source: Source, added: Sequence[Package]) -> str | None:
         return source.origin if any(map(self.owns, added)) else self._origin
+
+    def present_origin(self) -> str | None:
+        return self._source.origin if self._dkms and self.holds() else None
 
     def files(self) -> dict[str, File]:
         return {}
@@ -165,10 +172,6 @@ class Amdgpu(Driver):
     @property
     def _cards(self) -> list[Json]:
         return [gpu for gpu in pci.scan(self.root)[0] if gpu["address"] in self.recipe["addresses"]]
-
-    @property
-    def _origin(self) -> str | None:
-        return self.supply.ledger.notes.get("origin")
 
     @property
     def _source(self) -> Source:

@@ -10,6 +10,7 @@ import re
 from dataclasses import dataclass, field
 
 from .._errors import StackError
+from .._packages.model import Order
 from .._packages.supply import scratch
 from .._process import Account
 from .._system import kernels, kmod, ledger, services
@@ -44,6 +45,7 @@ class Change:
         self._runtime = Runtime(driver)
         self._way_back = WayBack(driver.supply)
         self._loads = not driver.recipe["kernel"] and driver.has_cards()
+        self._first_kernels = driver.kernels  # A rehearsal may choose others, which an undone change does not keep.
         self._in_earnest = False  # Whether an error concerns the change, rather than preparing another.
         self.outcome = Outcome()
 
@@ -89,7 +91,7 @@ class Change:
             raise
         except StackError as error:
             raise StackError(f"{error}\n{self._undo()}".strip()) from error
-        if self._way_back.record or self._ledger.notes.get("stopped"):
+        if self._driver.is_changing():
             self._ledger.note(stopped=None)
             self._ledger.delete(self._driver.outdated_files())
             self._way_back.close()
@@ -133,10 +135,10 @@ class Change:
         return [kernel for kernel in self._driver.kernels if not self._driver.is_built(kernel)]
 
     def _unheld(self) -> bool:
-        return not self._supply.manager.held().issuperset(self._driver.holds())
+        return self._driver.is_managed() and not self._supply.manager.held().issuperset(self._driver.holds())
 
     def _is_unproven(self) -> bool:
-        return bool(self._way_back.record or self._ledger.notes.get("stopped")) or not self._driver.is_running()
+        return self._driver.is_changing() or not self._driver.is_running()
 
     def _replaces(self, rehearsal: Rehearsal) -> bool:
         driver = self._driver
@@ -161,14 +163,15 @@ class Change:
             self._runtime.require_idle()
             view, selection = rehearsal.view, rehearsal.selection
             view.download(selection.order)
+            order = view.without_collisions(selection.order)
             self._runtime.require_idle()  # The download may have taken long.
 
             supply.enable(view, rehearsal.repositories)
             if rehearsal.tools_transaction.added:
                 self._done(f"installed {listing(each.name for each in rehearsal.tools.install)}")
-                supply.install(view, rehearsal.tools, rehearsal.tools_transaction)
+                supply.install(view, rehearsal.tools, rehearsal.tools_transaction, selection.kernel_update)
             if rehearsal.added or rehearsal.replaced:
-                self._swap(rehearsal)
+                self._swap(rehearsal, order)
 
     def _finish_interrupted(self) -> None:
         """Someone else's broken package would fail our transaction, and the one that undoes it."""
@@ -188,7 +191,7 @@ class Change:
                 "Run `dpkg --configure --pending`, and mend what it reports."
             )
 
-    def _swap(self, rehearsal: Rehearsal) -> None:
+    def _swap(self, rehearsal: Rehearsal, order: Order) -> None:
         driver, selection = self._driver, rehearsal.selection
         replaces = self._replaces(rehearsal)
         at_stake = self._loads and replaces and driver.is_active()
@@ -222,7 +225,7 @@ class Change:
         driver.run_foreign_uninstaller()
         try:
             with kmod.barred(driver.main_module) if self._loads else contextlib.nullcontext():
-                self._supply.install(rehearsal.view, selection.order, selection.transaction)
+                self._supply.install(rehearsal.view, order, selection.transaction, selection.kernel_update)
         except StackError as error:
             source = driver.dkms_source()
             why = kmod.diagnosis(*source) if source else ""
@@ -253,8 +256,10 @@ class Change:
         driver = self._driver
         rewrites = self._unbuilt() or ledger.differing(driver.files()) or self._ledger.notes.get("initramfs")
         if rewrites and not self._way_back.record:
-            self._runtime.require_idle()  # The holds would mark an adopted driver as taken over.
-        if self._unheld() or self._way_back.record.get("built") is False:
+            self._runtime.require_idle()  # Before the holds, so that a busy host is left as it was.
+        if driver.is_managed() and not self._ledger.notes.get("origin"):
+            self._ledger.note(origin=driver.present_origin())  # Taken over as it stands.
+        if self._unheld() or (driver.is_managed() and self._way_back.record.get("built") is False):
             self._done(_HELD)
             self._supply.hold_only(driver.holds())
         if rewrites:
@@ -341,7 +346,8 @@ class Change:
         try:
             stuck = self._runtime.take_down() if self._loads and record.get("replaces") else None
             self._ledger.note(initramfs=True)
-            self._way_back.restore()
+            self._way_back.restore(kernels.running(self._root))
+            driver.kernels = self._first_kernels
             must("Indexing the libraries", "ldconfig")
             services.reread_units()
             if record["previous"]:

@@ -11,10 +11,10 @@ from .._errors import StackError
 from .._packages.model import Order, Package, Repository, Transaction, View
 from .._packages.supply import Supply
 from .._store import Json
-from .._system import kmod
+from .._system import kernels, kmod
 from .._system.activity import Signs
-from .._system.kernels import running
 from .._system.ledger import File
+from .kernel_packages import trackers
 
 
 class PausedError(StackError):
@@ -43,6 +43,8 @@ class Selection:
     transaction: Transaction
     version: str
     files: dict[str, File] = field(default_factory=dict)
+    kernels: Sequence[str] = ()  # Those that get a module, where the packages decide that.
+    kernel_update: Sequence[Package] = ()  # The part of the transaction that brings a new kernel.
 
 
 @dataclass
@@ -74,6 +76,21 @@ class Driver(abc.ABC):
     def is_left_alone(self) -> bool:
         """Whether it is someone else's, and works."""
 
+    def is_managed(self) -> bool:
+        """Whether this role installed it, or was asked to install or update it.
+
+        Any other driver is someone else's. It may be built and loaded, but is never held, replaced or removed.
+        """
+        return bool(self._origin or self.recipe["action"] == "install" or self.settings["update"])
+
+    def is_changing(self) -> bool:
+        """Whether an earlier run left a step to finish, such as starting the services that it stopped."""
+        return any(map(self.supply.ledger.notes.get, ("change", "stopped", "boot", "initramfs")))
+
+    @property
+    def _origin(self) -> str | None:
+        return self.supply.ledger.notes.get("origin")
+
     @abc.abstractmethod
     def owns(self, package: Package) -> bool: ...
 
@@ -101,6 +118,10 @@ class Driver(abc.ABC):
     @abc.abstractmethod
     def origin_after(self, source: Source, added: Sequence[Package]) -> str | None:
         """Where the driver came from once these are added, if this role installed it."""
+
+    @abc.abstractmethod
+    def present_origin(self) -> str | None:
+        """That of the planned source whose packages are installed."""
 
     @abc.abstractmethod
     def files(self) -> dict[str, File]: ...
@@ -140,7 +161,19 @@ class Driver(abc.ABC):
         """Raise unless it works. Returns `verified`, and a `proof` for people."""
 
     def awaits_another_kernel(self) -> bool:
-        return not self.recipe["kernel"] and running(self.root) not in self.kernels
+        return not self.recipe["kernel"] and kernels.running(self.root) not in self.kernels
+
+    def may_update_kernel(self) -> bool:
+        """Whether the host's next kernel may come along. Not where someone chose it: by name, hold or boot loader."""
+        manager = self.supply.manager
+        if self.recipe["kernel"] or not self.is_managed():
+            return False
+        held = manager.held().intersection(each.name for each in trackers(manager.installed()).values())
+        return not held and kernels.installed(self.root)[-1:] == [kernels.next_to_boot(self.root)]
+
+    def has_prebuilt_modules(self) -> bool:
+        """Whether a new kernel gets its module as a package, rather than from DKMS."""
+        return False
 
     def outdated_files(self) -> list[str]:
         """Those that served only as a way back, once a change has proved itself."""

@@ -11,16 +11,19 @@ from .._detect import host, nvidia, nvidia_software, pci
 from .._errors import StackError
 from .._packages.model import Order, Package, Transaction, View
 from .._store import Json
-from .._system import kmod, secure_boot, services
+from .._system import activity, kmod, secure_boot, services
 from .._system.activity import Signs
 from .._system.commands import attempt, exists, must
 from .._system.ledger import HEADER, File
+from .._text import listing
 from . import nvidia_fabric, nvidia_mig, nvidia_packages, nvidia_proof
 from .driver import Driver, Selection, Source
-from .kernel_packages import KernelPackages
 from .nvidia_packages import Wanted
+from .signed_modules import SignedModules
 
 SIGNS = Signs(re.compile(r"/dev/nvidia"), re.compile(r"/lib(cuda|nvidia-ml)\.so\.\d{3}\."), ())
+_NODE_SECONDS = 300
+_PPA = "graphics-drivers/ppa"
 _UNIT = "gpulab-nvidia.service"
 # In the order in which they are stopped.
 _SERVICES = (
@@ -52,10 +55,10 @@ class Nvidia(Driver):
     displaces = ("nouveau", "nova_core", "nova_drm", "nova")
 
     def __post_init__(self) -> None:
-        # A prebuilt module exists for one release per kernel, so an update may serve only the kernel that boots next.
-        if len(self.kernels) > 1 and self.recipe["manager"] and any(map(nvidia_packages.is_prebuilt, self._installed)):
+        # A prebuilt module exists for one release per kernel, so after an update only the next kernel may have one.
+        if len(self.kernels) > 1 and self.has_prebuilt_modules():
             present, coming = map(self.is_built, self.kernels)
-            if (self.settings["update"] and not coming) or (coming and not present):
+            if coming and not present:
                 self.kernels = self.kernels[1:]
 
     @property
@@ -72,14 +75,11 @@ class Nvidia(Driver):
     def is_left_alone(self) -> bool:
         if self.recipe["hands_off"]:
             return True
-        own = self.supply.ledger
-        taken_over = own.holds or self._origin or set(own.files).intersection(self.files())
-        if self.recipe["action"] == "install" or self.settings["update"] or taken_over:
+        if self.is_managed():
             return False
-        wanted = self._present()
         if not any(map(self.is_core, self._installed)):
             return True
-        if not all(map(self.is_built, self.kernels[:1])) or (wanted and wanted.lacks_fabric()):
+        if self.is_changing() or not all(map(self.is_built, self.kernels[:1])) or self.lacks_packages():
             return False
         working = self.is_running() or bool(self.recipe["kernel"])
         if working and not self.is_built(self.kernels[-1]):
@@ -98,39 +98,58 @@ class Nvidia(Driver):
     def holds(self) -> list[str]:
         return sorted({each.name for each in self._installed if nvidia_packages.is_held(each)})
 
+    def has_prebuilt_modules(self) -> bool:
+        return self.recipe["manager"] == "apt" and any(map(nvidia_packages.is_prebuilt, self._installed))
+
     def lacks_packages(self) -> bool:
         wanted = self._present()
-        if self.recipe["action"] == "install" or self.settings["update"]:
-            return bool(self.settings["update"]) or wanted is None or wanted.lacks_extras() or wanted.is_split()
-        if self._origin and self.recipe["sources"]:
-            return wanted is None or wanted.lacks_extras() or wanted.is_split()
+        if self.settings["update"]:
+            return True
+        if self.is_managed() and self.recipe["sources"]:
+            return wanted is None or wanted.lacks_extras() or wanted.is_split() or self._adds_desktop(wanted)
         return wanted is not None and wanted.lacks_fabric()
 
     def sources(self) -> list[Source]:
-        present = self._present()
+        present, managed = self._present(), self.is_managed()
+        # An update of prebuilt modules may have to fall back on DKMS, so it gets the whole list.
         if present and not (present.source.prebuilt and self.settings["update"]):
-            return [present.source]
-        if not (self.recipe["sources"] and (self.lacks_packages() or self._origin)):
+            may_add = managed or present.source.prebuilt or present.lacks_fabric()
+            return [present.source if may_add else Source("other", {})]
+        if not (managed and self.recipe["sources"]):
             return [Source("other", {})]  # Someone else's packages, which only need building.
-        enforced = secure_boot.is_enforced(self.root)
-        usable = [each for each in self._sources if enforced or not each.prebuilt]
+        signed = secure_boot.is_enforced(self.root) or self.has_prebuilt_modules()
+        usable = [each for each in self._sources if signed or not each.prebuilt]
         if self._fabric == "bridge":
             usable = [each for each in usable if each.repositories] or usable  # Only NVIDIA has nvlsm.
-        # Only Ubuntu's own packages are named so, whoever installed them.
-        ubuntus = any(self.is_core(each) and "-server" in each.name for each in self._installed)
-        origin = self._origin or ("distribution" if ubuntus else None)
-        return sorted(usable, key=lambda each: (not each.prebuilt, each.origin != origin))
+        # The host keeps its source, and of Ubuntu's two series the one that it has. A new host gets the server series.
+        origin, library = self._source_now, nvidia_packages.compute_library(self._installed)
+        desktop_series = origin == "distribution" and library is not None and "-server" not in library.name
+
+        def rank(source: Source) -> tuple[bool, bool, bool]:
+            is_desktop_series = source.origin == "distribution" and "-server" not in source.names["module"]
+            return origin not in (None, source.origin), is_desktop_series != desktop_series, not source.prebuilt
+
+        return sorted(usable, key=rank)
 
     def select(self, view: View, source: Source, tools: Sequence[Package]) -> Selection:
         if not source.names:
             return Selection(Order(tools), view.rehearse(Order(tools)) if tools else Transaction(), self.version or "")
-        others = [*tools, *self._bridge_packages()]
+        wanted, others = self._wanted(source), [*tools, *self._bridge_packages()]
+        stay = not self.settings["update"] and self._source_now in (None, source.origin)
         if source.prebuilt:
-            kernel = KernelPackages(self.root, view, self._installed, self.kernels)
-            others += kernel.prebuilt(source.names["prebuilt"])
-            self.warnings += kernel.warnings
-        stay = not self.settings["update"] and self._origin in (None, source.origin)
-        return self._wanted(source).select(view, others, stay=stay)
+            modules = SignedModules(
+                view, wanted.installed, source.names["prebuilt"], self.kernels, self.may_update_kernel()
+            )
+            selection = modules.select(lambda more: wanted.select(view, [*others, *more], stay=stay))
+        else:
+            selection = wanted.select(view, others, stay=stay)
+        lacking = set(source.names["desktop"]).difference(each.name for each in selection.order.install)
+        if wanted.screen and wanted.managed and lacking:
+            self.warnings.append(
+                f"This host has a display manager, but no repository offers {listing(sorted(lacking))} for the driver "
+                f"{selection.version}. Take the newest patch release with nvidia_driver_update: true."
+            )
+        return selection
 
     def needs_dkms(self, source: Source) -> bool:
         return not source.prebuilt if source.names else self.dkms_source() is not None
@@ -138,7 +157,15 @@ class Nvidia(Driver):
     def origin_after(self, source: Source, added: Sequence[Package]) -> str | None:
         return source.origin if any(each.name == source.names.get("module") for each in added) else self._origin
 
+    def present_origin(self) -> str | None:
+        present = self._present()
+        return present.source.origin if present else None
+
     def files(self) -> dict[str, File]:
+        # Someone else's driver gets them only to displace nouveau, or to start a fabric manager that we added.
+        own_fabric = any(map(nvidia_fabric.MANAGER.fullmatch, self.supply.ledger.packages))
+        if not (self.is_managed() or self._rivals() or own_fabric):
+            return {}
         wants = ["nvidia-persistenced.service", *([nvidia_fabric.UNIT] if self._fabric else [])]
         modules = ["nvidia", "nvidia-uvm", *(nvidia_fabric.BRIDGE_MODULES if self._fabric == "bridge" else ())]
         unit = _UNIT_TEXT.format(wants=" ".join(wants), modules=" ".join(modules))
@@ -187,11 +214,16 @@ class Nvidia(Driver):
             problem = services.start(_UNIT, anew=True)
             if problem:
                 raise StackError(f"The driver loaded, but cannot set up the cards:\n{problem}")
+        else:  # Called by root, these create the device nodes. The proof tells if any is missing.
+            attempt("nvidia-modprobe", "--unified-memory", "--create-nvidia-device-file=0", timeout=_NODE_SECONDS)
+            attempt("nvidia-smi", "--list-gpus", timeout=_NODE_SECONDS)
         if self._fabric and services.start(nvidia_fabric.UNIT):
             raise StackError(nvidia_fabric.diagnosis(self._installed, self.version))
         nvidia_mig.restore(self.root, remembered)
         # These list the driver's files by version, and no container starts from a stale one.
         for file in filter(self.root.exists, nvidia_software.CDI_FILES if exists("nvidia-ctk") else ()):
+            if file.startswith("/etc/"):
+                self.supply.ledger.keep_a_copy(file)
             if not attempt("nvidia-ctk", "cdi", "generate", f"--output={file}").ok:
                 self.warnings.append(f"{file} could not be renewed. Run `nvidia-ctk cdi generate --output={file}`.")
 
@@ -219,8 +251,15 @@ class Nvidia(Driver):
         return self.supply.manager.installed()
 
     @property
-    def _origin(self) -> str | None:
-        return self.supply.ledger.notes.get("origin")
+    def _source_now(self) -> str | None:
+        """The origin of the installed driver, whoever installed it."""
+        library = nvidia_packages.compute_library(self._installed)
+        return self._origin or (nvidia_packages.origin(library) if library else None)
+
+    @property
+    def _has_display_manager(self) -> bool:
+        """Its package sets up this alias. A masked one points to /dev/null."""
+        return self.root.link_name("/etc/systemd/system/display-manager.service") not in (None, "null")
 
     @property
     def _cards(self) -> list[Json]:
@@ -234,25 +273,51 @@ class Nvidia(Driver):
 
     @cached_property
     def _sources(self) -> list[Source]:
-        return [
+        sources = [
             Source(**{**each, "repositories": [*map(self.supply.repository, each["repositories"])]})
             for each in self.recipe["sources"]
+            if each["names"]["fabric"] or not self._fabric
         ]
+        library = nvidia_packages.compute_library(self._installed) if sources else None
+        if library and "~gpu" in library.revision:  # A driver from Ubuntu's graphics PPA takes its updates from there.
+            return [replace(each, hide=each.hide and f"^(?!.*{_PPA}).*(?:{each.hide})") for each in sources]
+        return sources
 
     def _rivals(self) -> list[str]:
         bound = {(card["driver"] or "").replace("-", "_").replace("NovaCore", "nova_core") for card in self._cards}
         return sorted(bound.intersection(self.displaces))
 
     def _wanted(self, source: Source) -> Wanted:
-        return Wanted(source, self._installed, self.recipe["release"], self.settings["desktop"], bool(self._fabric))
+        return Wanted(
+            source,
+            self._installed,
+            self.recipe["release"],
+            desktop=self.settings["desktop"],
+            fabric=bool(self._fabric),
+            screen=self._has_display_manager,
+            managed=self.is_managed(),
+        )
+
+    def _adds_desktop(self, present: Wanted) -> bool:
+        """Whether a driver that computes gets its desktop packages now. They are not worth failing a busy host for."""
+        if not (present.screen and present.lacks_desktop()):
+            return False
+        if self.supply.depot or activity.causes(self.root, self.signs, self.settings["idle_command"]):
+            self.warnings.append(
+                "This host has a display manager, and lacks the driver's desktop packages. A run adds them when the "
+                "host is idle and installs from repositories, or with nvidia_driver_desktop: true."
+            )
+            return False
+        return True
 
     def _present(self) -> Wanted | None:
         """Of the planned sources, the one whose driver is installed."""
         if self.has_foreign_installer():
             return None
-        fitting = [each for each in self._sources if self._origin in (None, each.origin)]
+        origin = self._source_now
+        fitting = [each for each in self._sources if origin in (None, each.origin)]
         # Ubuntu's DKMS metapackage brings along the one that marks its prebuilt modules.
-        if not any(map(nvidia_packages.is_prebuilt, self._installed)):
+        if not self.has_prebuilt_modules():
             fitting.sort(key=lambda each: each.prebuilt)
         return next((each for each in map(self._wanted, fitting) if each.present), None)
 

@@ -9,6 +9,7 @@ from typing import Iterator, Sequence
 from .._packages.model import Order, Package, Transaction, UnavailableError, View
 from .._text import listing, numbers
 from .driver import Selection, Source
+from .kernel_gate import MODULES
 
 NAMES = "nvidia|^cuda-drivers|^libcuda|^libnv"
 _RELEASE = re.compile(r"\d{3}\.\d{2,3}(\.\d+)?")
@@ -18,6 +19,34 @@ _PREBUILT = re.compile(r"linux-(modules|objects)-nvidia-\d")
 _SCREEN = re.compile(r"xserver-xorg-video-nvidia|xorg-x11-nvidia|nvidia-driver-libs")
 # What someone added to the old driver, such as a video encoder or 32-bit libraries, and still wants.
 _EXTRA = re.compile(r"libnvidia-(?!common)|libnvcuvid|libcuda|nvidia-(imex|opencl|vulkan|modprobe|persistenced)")
+
+_METAPACKAGE = re.compile(r"nvidia-(driver|headless)(-no-dkms)?-\d{3}")
+# On Ubuntu the names carry the branch. NVIDIA's repository uses the same names as Ubuntu's desktop series, up to 580.
+_NUMBERED = re.compile(
+    r"(?:libnvidia-(?!nscq)\w+|nvidia-(?:dkms|driver|headless(?:-no-dkms)?|(?:compute-)?utils|kernel-\w+)"
+    r"|xserver-xorg-video-nvidia)-(\d{3})(-server)?(?:-open)?(?::\w+)?"
+)
+_LAST_NUMBERED_BY_NVIDIA = 580
+# Such as 0ubuntu1. Ubuntu's own revisions name its release, as in 0ubuntu0.24.04.1, or count on from 0ubuntu2.
+_NVIDIAS_REVISION = re.compile(r"\d+(ubuntu1)?")
+
+
+def origin(package: Package) -> str | None:
+    """Who made a package of the driver on Ubuntu, `nvidia` or `distribution`. None where it does not show."""
+    found = _NUMBERED.fullmatch(package.name)
+    if not found:
+        return "nvidia" if package.name == "libnvidia-compute" else None
+    shared_name = not found.group(2) and int(found.group(1)) <= _LAST_NUMBERED_BY_NVIDIA
+    return "nvidia" if shared_name and _NVIDIAS_REVISION.fullmatch(package.revision) else "distribution"
+
+
+def compute_library(installed: Sequence[Package]) -> Package | None:
+    """The package that holds libcuda on Ubuntu, if a module comes with it. Libraries alone are no driver."""
+    if not any(is_prebuilt(each) or (is_core(each) and "dkms" in each.name) for each in installed):
+        return None
+    found = [each for each in installed if each.name.startswith("libnvidia-compute") and is_core(each)]
+    # A retired branch's name lives on as a transitional package, with the version of its successor.
+    return max(found, key=lambda each: (each.age, numbers(each.name)), default=None)
 
 
 def is_core(package: Package) -> bool:
@@ -48,6 +77,8 @@ class Wanted:
     release: str  # A branch, or a whole release.
     desktop: bool
     fabric: bool
+    screen: bool = False  # Whether the desktop packages are taken where they can be had.
+    managed: bool = True  # Someone else's driver gets only what it cannot work without, and loses nothing.
 
     @property
     def present(self) -> Package | None:
@@ -57,9 +88,11 @@ class Wanted:
         return module if whole else None
 
     def lacks_extras(self) -> bool:
-        module, names = self._module(), self.source.names
-        release = module.release if module else ""
-        return (self.desktop and not self._has_all(names["desktop"], release)) or self.lacks_fabric()
+        return (self.desktop and self.lacks_desktop()) or self.lacks_fabric()
+
+    def lacks_desktop(self) -> bool:
+        module = self._module()
+        return not self._has_all(self.source.names["desktop"], module.release if module else "")
 
     def lacks_fabric(self) -> bool:
         module = self._module()
@@ -74,11 +107,10 @@ class Wanted:
         """`others` go into the same transaction. With `stay`, an installed release is not updated."""
         names = self.source.names
         screen = self.desktop or any(_SCREEN.match(each.name) for each in self.installed if is_core(each))
-        required = [names["module"], *names["compute"], *(names["desktop"] if screen else [])]
-        extras = [list(self._successors(each)) for each in self.installed if owns(each) and _EXTRA.match(each.name)]
-        choices = [*([name] for name in names["optional"]), *extras]
+        required = [names["module"], *names["compute"], *(names["desktop"] if screen and self.managed else [])]
+        choices = self._choices() if self.managed else []
         known = view.offers([*required, *names["fabric"], *(name for each in choices for name in each)])
-        offers = [each for each in known if bool(each.repository) == bool(self.source.repositories)]
+        offers = list(filter(self._is_of_the_source, known))
         if stay:
             offers += [each for each in self.installed if owns(each)]  # Last, so that they win.
 
@@ -100,7 +132,7 @@ class Wanted:
         chosen = [each for each in (first(group, release) for group in (*groups, *choices)) if each]
         files = view.prefer("nvidia-driver", NAMES, chosen[0])
         present = {each.name for each in self.installed}
-        loose = [Package(name) for name in names["unversioned"] if name not in present]
+        loose = [Package(name) for name in names["unversioned"] if name not in present and self.managed]
         order, transaction = self._without_leftovers(view, list(dict.fromkeys([*chosen, *loose, *others])), release)
         strays = [each for each in transaction.added if is_core(each) and each.release != release]
         if strays:
@@ -108,7 +140,22 @@ class Wanted:
                 f"{chosen[0]} is only a transitional package: it would install {strays[0]}. Choose that branch, "
                 "or another nvidia_driver_source."
             )
-        return Selection(order, transaction, release, files)
+        return Selection(order, transaction, release, files if self.managed else {})
+
+    def _choices(self) -> list[list[str]]:
+        """What is taken if the release has it, each under the names that it may have."""
+        names = self.source.names
+        single = [*names["optional"], *(names["desktop"] if self.screen else [])]
+        if self._module():  # Within a branch, the metapackage that someone installed moves along.
+            single += [each.name for each in self.installed if _METAPACKAGE.match(each.name)]
+        extras = [list(self._successors(each)) for each in self.installed if owns(each) and _EXTRA.match(each.name)]
+        return [*([name] for name in single), *extras]
+
+    def _is_of_the_source(self, offer: Package) -> bool:
+        """The host may list a mirror of NVIDIA's repository under an address that says nothing."""
+        if self.source.repositories:
+            return bool(offer.repository)
+        return not offer.repository and origin(offer) != "nvidia"
 
     def _without_leftovers(self, view: View, install: list[Package], release: str) -> tuple[Order, Transaction]:
         """The resolver moves what the new packages depend on. What it would leave of the old driver goes."""
@@ -124,8 +171,11 @@ class Wanted:
 
     def _is_leftover(self, package: Package, release: str) -> bool:
         names = self.source.names
-        if is_prebuilt(package):
-            return not package.name.replace("objects", "modules").startswith(names["prebuilt"] or "/")
+        if not self.managed:
+            return False
+        prebuilt = MODULES.match(package.name.replace("objects", "modules"))
+        if prebuilt:
+            return prebuilt.group() != names["prebuilt"]
         other_module = "dkms" in package.name and not (package.name == names["module"] or "no-dkms" in package.name)
         return is_core(package) and (package.release != release or other_module)
 

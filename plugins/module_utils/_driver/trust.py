@@ -18,6 +18,8 @@ class Trust:
         """Neither unload a driver for, nor reboot into, a module that the kernel will reject."""
         if not secure_boot.is_enforced(self._root):
             return
+        if not self._driver.is_managed() and all(map(self._is_signed_by_the_site, self._driver.kernels)):
+            return
         source = self._driver.dkms_source()
         for kernel in self._driver.kernels:
             if source and not self._is_signed(kernel):
@@ -32,6 +34,11 @@ class Trust:
                 )
         if source:
             self.require_enrolment()
+
+    def _is_signed_by_the_site(self, kernel: str) -> bool:
+        """Whether it has a signature that is not from DKMS's key, which a rebuild would destroy."""
+        module = self._driver.module(kernel)
+        return bool(module and module.key and not self._signing_key().signed(module))
 
     def _is_signed(self, kernel: str) -> bool:
         module = self._driver.module(kernel)

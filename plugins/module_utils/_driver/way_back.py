@@ -54,15 +54,17 @@ class WayBack:
         self._ledger.note(change=None, boot=None)
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def restore(self) -> None:
+    def restore(self, running_kernel: str) -> None:
         record, manager, own = self.record, self._supply.manager, self._ledger
         own.delete(path for path, file in record["files"].items() if not file)
         own.write({path: ledger.File(**file) for path, file in record["files"].items() if file})
         manager.repair()
         new = set(record["added"]).difference(record["previous"])
-        order = Order(
-            remove=[each for each in manager.installed() if each.name in new], files=sorted(self.folder.glob("*"))
-        )
+        if f"linux-image-{running_kernel}" in new:  # The change brought a kernel, and the host has booted it.
+            new -= {f"linux-{part}-{running_kernel}" for part in ("image", "modules", "modules-extra")}
+        going = [each for each in manager.installed() if each.name in new]
+        # The previous packages were installed together, so any file that they take back was theirs.
+        order = Order(remove=going, files=sorted(self.folder.glob("*")), overwrite=True)
         if order.remove or order.files:
             with scratch("offline") as folder:
                 manager.offline(folder).apply(order)

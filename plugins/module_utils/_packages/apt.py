@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import os
 import posixpath
 import re
@@ -20,11 +21,11 @@ from .._system import ledger
 from .._system.commands import attempt, must
 from .._system.ledger import HEADER, File
 from .._text import tail
-from . import apt_sources, openpgp
+from . import apt_own_sources, apt_sources, deb_overlaps, openpgp
 from .model import Entry, Manager, Order, Package, Repository, Transaction, UnavailableError, View
 
 _ETC = Path("/etc/apt")
-_COMPONENTS = "sources.list.d/gpulab-components.sources"
+_COMPONENTS = f"sources.list.d/{apt_own_sources.COMPONENTS}"
 _KEEP_CONFIGURATION = ("--force-confdef", "--force-confold")
 # While we install, a vendor's repository outranks the distribution's, as in the vendor's own instructions.
 _PRIORITY_IN_VIEW = 600
@@ -93,6 +94,12 @@ class Apt(Manager):
         for file in {entry.file for entry in entries}:
             file.write_text(apt_sources.without(file, entries), encoding="utf-8", errors="surrogateescape")
 
+    def mended(self, paths: Sequence[str]) -> dict[str, File]:
+        sources = [Path(path) for path in paths if Path(path).match(f"{_ETC}/sources.list.d/gpulab-*.sources")]
+        setting = attempt("apt-config", "shell", "LISTS", "Dir::State::Lists/d").stdout if sources else ""
+        lists = Path(setting.partition("=")[2].strip("'\n"))
+        return {path: file for each in sources for path, file in apt_own_sources.mended(each, lists).items()}
+
     def view(self, scratch: Path, ours: Sequence[Repository], hidden: Sequence[Entry], parts: Sequence[str]) -> View:
         view = _AptView(scratch)
         view.fill(ours, hidden, parts)
@@ -133,13 +140,17 @@ class _AptView(View):
         for file in filter(_is_foreign, (*_ETC.glob("preferences.d/*"), *_ETC.glob("auth.conf.d/*"))):
             if file.is_file():
                 shutil.copy(file, scratch / file.relative_to(_ETC))
-        codename = system.os_release(Sysroot()).get("VERSION_CODENAME", "")
-        self._components = apt_sources.completing(_sources(), codename, parts)
-        (scratch / _COMPONENTS).write_text(self._components, encoding="utf-8")
         for repository in ours:
             self._add(repository)
 
         done = self._run("apt-get", "update")
+        # Only the Release files tell which of the host's sources are the distribution's.
+        release = system.os_release(Sysroot())
+        codename = release.get("UBUNTU_CODENAME") or release.get("VERSION_CODENAME", "")
+        self._components = apt_sources.completing(_sources(), scratch / "lists", codename, parts)
+        if self._components:
+            ledger.put(str(scratch / _COMPONENTS), File(self._components, private=True))
+            done = self._run("apt-get", "update")
         self._complaints = tail(done.stderr, 6)
         indexes = self._run("apt-get", "indextargets", "--format", "$(REPO_URI)").stdout.split()
         for repository in ours:
@@ -167,10 +178,13 @@ class _AptView(View):
             ledger.put(path, file)
 
     def files_of(self, repository: Repository) -> dict[str, File]:
-        return self._files(_ETC, repository, repository.priority)
+        files = self._files(_ETC, repository, repository.priority)
+        source = f"{_ETC}/sources.list.d/gpulab-{repository.name}.sources"
+        text = files.pop(source).content
+        return {**files, **apt_own_sources.files(Path(source), text)}
 
     def component_files(self) -> dict[str, File]:
-        return {f"{_ETC}/{_COMPONENTS}": File(HEADER + self._components)} if self._components else {}
+        return apt_own_sources.files(_ETC / _COMPONENTS, HEADER + self._components) if self._components else {}
 
     def _files(self, folder: Path, repository: Repository, priority: int) -> dict[str, File]:
         name = f"gpulab-{repository.name}"
@@ -214,6 +228,21 @@ class _AptView(View):
     def download(self, order: Order) -> None:
         _require(self._install(order, "--download-only"), "Downloading the packages")
 
+    def without_collisions(self, order: Order) -> Order:
+        transaction = self.rehearse(order)
+        moving = {each.name.partition(":")[0] for each in (*transaction.added, *transaction.removed)}
+        # apt reads the packages of a local repository where they are.
+        local = re.findall(r"^'file:(\S+)'", self._install(order, "--print-uris").stdout, re.MULTILINE)
+        overlaps = deb_overlaps.find([*self._scratch.glob("archives/*.deb"), *(Path(unquote(each)) for each in local)])
+        for each in overlaps:
+            if not (each.installed and each.other in moving):
+                fix = f"Remove {each.other}, or choose" if each.installed else "Choose"
+                raise StackError(
+                    f"The packages {each.package} and {each.other} both hold {each.path}, so dpkg would stop halfway. "
+                    f"{fix} another version or source."
+                )
+        return dataclasses.replace(order, overwrite=bool(overlaps))
+
     def apply(self, order: Order) -> None:
         _require(self._install(order), "Changing the packages")
 
@@ -238,12 +267,17 @@ class _AptView(View):
     def _install(self, order: Order, *mode: str) -> Completed:
         flags = ["--yes", "--fix-broken", "--allow-downgrades", "--ignore-hold", "--allow-change-held-packages", *mode]
         flags += [f"--option=DPkg::Options::={option}" for option in _KEEP_CONFIGURATION]
-        flags += ["--purge"] * order.purge
+        flags += ["--purge"] * order.purge + ["--option=DPkg::Options::=--force-overwrite"] * order.overwrite
         items = [*map(_named, order.install), *map(str, order.files), *(f"{package.name}-" for package in order.remove)]
         return self._run("apt-get", "install", *flags, *items)
 
     def _run(self, program: str, *arguments: str | Path, cwd: Path | None = None) -> Completed:
         return attempt(program, f"--config-file={self._scratch}/apt.conf", *arguments, cwd=cwd)
+
+
+def settings_file(name: str) -> Path:
+    """A file among apt's settings."""
+    return _ETC / name
 
 
 def _in_turn(*argv: str) -> Completed:

@@ -6,9 +6,11 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Iterable, Iterator, Mapping, Sequence
+from urllib.parse import unquote
 
 from .model import Entry
 
+DISTRIBUTIONS = ("Debian", "Ubuntu")  # As the field Origin names them, on their mirrors too.
 _LINE = re.compile(r"\s*deb\s+(?:\[([^\]]*)\]\s*)?(\S+)\s+(\S+)([^#]*)")
 _BLANK_LINE = re.compile(r"(\n\s*\n)")
 _FIELD = re.compile(r"^([\w-]+):(.*(?:\n[ \t].*)*)", re.MULTILINE)
@@ -49,20 +51,31 @@ def without(file: Path, entries: Iterable[Entry]) -> str:
 
 
 def stanza(url: str, suites: Sequence[str], components: Sequence[str], keys: Sequence[str]) -> str:
-    fields = {"Types": ["deb"], "URIs": [url], "Suites": suites, "Components": components, "Signed-By": keys}
+    # A key may stand in the file itself, on continuation lines where a dot is an empty line.
+    signed_by = ["\n ".join(line or "." for line in key.splitlines()) for key in keys]
+    fields = {"Types": ["deb"], "URIs": [url], "Suites": suites, "Components": components, "Signed-By": signed_by}
     return "".join(f"{name}: {' '.join(values)}\n" for name, values in fields.items() if values)
 
 
-def completing(sources: Sequence[Source], codename: str, components: Sequence[str]) -> str:
+def origin(lists: Path, url: str, suite: str) -> str | None:
+    """Who publishes a suite, by its Release file in apt's folder `lists`. None if apt has not fetched that file."""
+    place = re.sub(r"^[\w+]+:(//([^/]*@)?)?", "", f"{unquote(url).rstrip('/')}/dists/{suite}/").replace("/", "_")
+    for file in lists.glob("*Release"):
+        if unquote(file.name) in (f"{place}InRelease", f"{place}Release"):
+            found = re.search(r"(?m)^Origin:[ \t]*(.*)", _text(file))
+            return found.group(1).strip() if found else ""
+    return None
+
+
+def completing(sources: Sequence[Source], lists: Path, codename: str, components: Sequence[str]) -> str:
     """Stanzas that add these components wherever the distribution's own archive is listed without them."""
     suites = (codename, f"{codename}-updates", f"{codename}-security", "stable", "stable-updates", "stable-security")
     listed = {(each.url, suite, part) for each in sources for suite in each.suites for part in each.components}
     stanzas = []
     for source in sources:
-        own = all(re.search(r"(debian|ubuntu)-archive-", key) for key in source.keys)
-        for suite in source.suites if own and "main" in source.components else []:
+        for suite in source.suites if "main" in source.components else []:
             lacking = [part for part in components if (source.url, suite, part) not in listed]
-            if suite in suites and lacking:
+            if suite in suites and lacking and origin(lists, source.url, suite) in DISTRIBUTIONS:
                 options = "".join(f"{name.title()}: {value}\n" for name, value in source.options.items())
                 stanzas.append(stanza(source.url, [suite], lacking, source.keys) + options)
     return "\n".join(dict.fromkeys(stanzas))

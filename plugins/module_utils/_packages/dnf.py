@@ -110,8 +110,11 @@ class Dnf(Manager):
         return [each for each in packages if each not in offered]
 
     def forget_key(self, file: str) -> None:
+        """A key stays while it signs an installed package, since someone else's updates then depend on it."""
         for fingerprint in openpgp.fingerprints(Path(file).read_bytes()) if Path(file).parent == _KEYS else []:
-            attempt("rpm", "--erase", "--allmatches", f"gpg-pubkey-{fingerprint[-8:].lower()}")
+            signatures = attempt("rpm", "--query", "--all", r"--queryformat=%{RSAHEADER:pgpsig}\n").stdout
+            if fingerprint[-16:].lower() not in signatures:
+                attempt("rpm", "--erase", "--allmatches", f"gpg-pubkey-{fingerprint[-8:].lower()}")
 
 
 class _DnfView(View):
@@ -171,6 +174,10 @@ class _DnfView(View):
 
     def download(self, order: Order) -> None:
         self._authenticate(self._order("download", "Downloading the packages failed", order))
+
+    def without_collisions(self, order: Order) -> Order:
+        self._order("test", "rpm would refuse these packages", order)
+        return order
 
     def apply(self, order: Order) -> None:
         self._order("apply", "Changing the packages failed", order)

@@ -72,6 +72,13 @@ class Session:
         self._resolve()
         return self._download([each for each in self.base.transaction.install_set if each.reponame != "@commandline"])
 
+    def test(self) -> object:
+        """rpm's trial run, which finds a file that two packages hold."""
+        self.base.conf.tsflags += ["test"]
+        self.download()
+        self.base.do_transaction()
+        return None
+
     def apply(self) -> object:
         self.download()
         for package in self.base.transaction.install_set:

@@ -30,9 +30,14 @@ class Package:
         return re.sub(r"^\d+:|-[^-]*$", "", self.version)
 
     @property
+    def revision(self) -> str:
+        """The packager's part of the version."""
+        return self.version.rpartition("-")[2]
+
+    @property
     def age(self) -> tuple[list[int], list[int]]:
         """For sorting, oldest first."""
-        return numbers(self.release), numbers(self.version.rpartition("-")[2])
+        return numbers(self.release), numbers(self.revision)
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}".strip()
@@ -44,6 +49,7 @@ class Order:
     remove: Sequence[Package] = ()
     files: Sequence[Path] = ()
     purge: bool = False
+    overwrite: bool = False  # Whether a file may pass from a package that is being replaced to another package.
 
 
 @dataclass(frozen=True)
@@ -118,6 +124,10 @@ class View(abc.ABC):
         """Fetch and authenticate all that `apply` will need."""
 
     @abc.abstractmethod
+    def without_collisions(self, order: Order) -> Order:
+        """Call after `download`. Return an order that no file in two packages will stop halfway, or raise."""
+
+    @abc.abstractmethod
     def apply(self, order: Order) -> None: ...
 
     @abc.abstractmethod
@@ -171,6 +181,10 @@ class Manager(abc.ABC):
 
     @abc.abstractmethod
     def disable(self, entries: Sequence[Entry]) -> None: ...
+
+    def mended(self, paths: Sequence[str]) -> dict[str, File]:
+        """What to write so that none of these files of ours disturbs the host's own repositories."""
+        return {}
 
     @abc.abstractmethod
     def view(self, scratch: Path, ours: Sequence[Repository], hidden: Sequence[Entry], parts: Sequence[str]) -> View:

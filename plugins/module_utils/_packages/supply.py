@@ -82,7 +82,7 @@ class Supply:
             self.depot.provide(view, packages)
 
     def enable(self, view: View, ours: Sequence[Repository]) -> None:
-        """Put the repositories on the host. One that it has already is adopted: a second entry would break apt."""
+        """Put the repositories on the host. One that it has already is adopted, and gets no second entry."""
         self.manager.disable(self._rivals(ours))
         self.ledger.write(view.component_files())
         for repository in ours:
@@ -91,6 +91,14 @@ class Supply:
                 self.ledger.delete(files)
             else:
                 self.ledger.write(files)
+
+    def mend(self, *, act: bool) -> list[str]:
+        """Correct the repository files of every role, without the network. Return the steps that this takes."""
+        due = [(each, self.manager.mended(each.files)) for each in (self.ledger, *self.ledger.others())]
+        for ledger, files in due if act else ():
+            if files:
+                ledger.write(files)
+        return ["correct the package sources of gpulab.stack"] * any(files for __, files in due)
 
     def _twins(self, repository: Repository) -> list[Entry]:
         def is_twin(entry: Entry) -> bool:
@@ -123,9 +131,10 @@ class Supply:
         if free < transaction.bytes:
             raise StackError(f"The packages need {size(transaction.bytes)} under {disk}, and {size(free)} is free.")
 
-    def install(self, view: View, order: Order, transaction: Transaction) -> None:
+    def install(self, view: View, order: Order, transaction: Transaction, lasting: Sequence[Package] = ()) -> None:
+        """The `lasting` packages become the host's own, such as a kernel: `remove` will not take them away."""
         if transaction.added or transaction.removed:
-            before = {package.name for package in self.manager.installed()}
+            before = {package.name for package in (*self.manager.installed(), *lasting)}
             self.ledger.add_packages(each.name for each in transaction.added if each.name not in before)
             view.apply(order)
 

@@ -29,11 +29,11 @@ argument_specs:
         type: raw
         default: auto
       nvidia_driver_desktop:
-        description: Also install the parts that drive a screen. A host that has them keeps them.
+        description: Also install the parts that drive a screen. A host with a display manager always gets them, and a host that has them keeps them.
         type: raw
         default: false
       nvidia_driver_update:
-        description: Take the newest patch release of the branch. Give it once, with C(-e).
+        description: Take the newest patch release of the branch, and take over a driver that someone else installed. Give it once, with C(-e).
         type: raw
         default: false
       nvidia_driver_remove_conflicts:

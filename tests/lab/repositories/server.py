@@ -30,10 +30,16 @@ def main(vendor):
     keys = importlib.import_module(vendor).publish(ROOT)
     keys["epel"], base_key = formats.new_key("EPEL stand-in"), formats.new_key("distribution stand-in")
     # The programs behind these names are Debian's, and on the host already.
-    epel = [Package("dkms", "3.0.10-1.el9"), Package("perl-File-BaseDir", "0.09-1.el9")]
+    # The condition is from Fedora's dkms.spec.
+    dkms = Package("dkms", "3.0.10-1.el9", needs=["(kernel-devel-matched if kernel-core)"])
+    epel = [dkms, Package("perl-File-BaseDir", "0.09-1.el9")]
     formats.dnf_repository(ROOT / "epel/9/Everything/x86_64", epel, keys["epel"])
     formats.export(keys["epel"], ROOT / "epel/RPM-GPG-KEY-EPEL-9")
     base = [Package("bash", "5.1-1", provides=["/bin/sh"]), Package("python3-dnf-plugin-versionlock", "4.3-1")]
+    for version in ("5.14.0-570.12.1.el9_6", "5.14.0-570.58.1.el9_6"):  # As Fedora's kernel.spec relates them.
+        matched = Package("kernel-devel-matched", version, needs=["kernel-core=", "kernel-devel="])
+        base += [Package("kernel-core", version), Package("kernel-devel", version), matched]
+    base.append(Package("squatter", "1-1", {"usr/bin/nvidia-smi": "A file that the driver's packages hold too."}))
     formats.dnf_repository(ROOT / "baseos", base, base_key)
     formats.export(base_key, ROOT / "baseos/key")
     firmware = Package("linux-firmware", "20240318-1", {"usr/lib/firmware/amdgpu/stand-in.bin": "stand-in"})

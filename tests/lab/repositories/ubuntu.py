@@ -1,6 +1,7 @@
-"""Adds Ubuntu's signed driver packages to a local archive on a booting host: ubuntu.py RELEASE KERNEL
+"""Adds Ubuntu's signed driver packages to a local archive on a booting host: ubuntu.py RELEASE KERNEL [SERIES]
 
-Any kernel but the host's own gets a copy of the same modules under its name.
+Any kernel but the host's own gets a copy of the same modules under its name. With a series, the archive also gets
+the kernel's package and the two that follow kernel updates, related as in tests/lab/ubuntu_packages.py.
 """
 
 import sys
@@ -25,7 +26,15 @@ def modules(release, kernel, folder):
         yield f"lib/modules/{kernel}/kernel/nvidia-580srv-open/{file.name}", file
 
 
-def main(release, kernel):
+def followers(kernel, series):
+    version, modules = f"{kernel.partition('-cloud')[0]}.1", "linux-modules-nvidia-580-server-open"
+    files = {f"boot/vmlinuz-{kernel}": "stand-in", f"lib/modules/{kernel}/modules.order": ""}
+    yield Package(f"linux-image-{kernel}", version, files)
+    yield Package(f"linux-image-{series}", version, {}, [f"linux-image-{kernel}"])
+    yield Package(f"{modules}-{series}", version, {}, [f"{modules}-{kernel}="])
+
+
+def main(release, kernel, series=None):
     if not ARCHIVE.exists():  # The firmware trusts the distribution's key.
         ARCHIVE.mkdir()
         formats.shell("openssl req -new -x509 -nodes -subj /CN=distribution -keyout key -out certificate", ARCHIVE)
@@ -46,6 +55,7 @@ def main(release, kernel):
                 [f"{common} (>= {release})", f"{common} (<= {release}-1)"],
                 after_install=f"depmod {kernel}",
             ),
+            *(followers(kernel, series) if series else ()),
         ):
             formats.deb(package, ARCHIVE)
     formats.shell("dpkg-scanpackages --multiversion . > Packages", ARCHIVE)

@@ -40,6 +40,17 @@
   fabric: [nvidia-fabricmanager, nvidia-fabric-manager]
 
 - {name: ubuntu, like: ubuntu-signed, module: nvidia-dkms-BRANCH-serverOPEN, prebuilt: "", optional: [nvidia-compute-utils-BRANCH-server]}
+# Ubuntu's desktop series, which ubuntu-drivers installs. Only a host that has it gets it. It has no fabric manager.
+- name: ubuntu-desktop-signed
+  origin: distribution
+  module: nvidia-kernel-source-BRANCHOPEN
+  compute: [libnvidia-compute-BRANCH, nvidia-utils-BRANCH]
+  optional: [nvidia-compute-utils-BRANCH]
+  desktop: [xserver-xorg-video-nvidia-BRANCH, libnvidia-gl-BRANCH]
+  prebuilt: linux-modules-nvidia-BRANCHOPEN
+  components: [restricted, universe, multiverse]
+  source: debian/control of canonical/nvidia-graphics-drivers; canonical/ubuntu-drivers-common
+- {name: ubuntu-desktop, like: ubuntu-desktop-signed, module: nvidia-dkms-BRANCHOPEN, prebuilt: ""}
 - name: debian
   origin: distribution
   module: nvidiaOPEN-kernel-dkms

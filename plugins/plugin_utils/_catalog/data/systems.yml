@@ -22,6 +22,8 @@
   driver_packages:
     ubuntu-signed: ">=470,!=525,!=610,!=615"
     ubuntu: ">=470,!=525,!=610,!=615"
+    ubuntu-desktop-signed: ">=535,!=610,!=615"
+    ubuntu-desktop: ">=535,!=610,!=615"
     nvidia-ubuntu-numbered: ">=525,<=580"
     nvidia-ubuntu: ">=590"
   rocm_platforms: {name: ubuntu2204, manager: apt, suite: jammy, firmware: linux-firmware, source: ROCm/rocm-install-on-linux; ROCm/amdgpu-docs}
@@ -48,6 +50,8 @@
   driver_packages:
     ubuntu-signed: ">=470,!=525,!=610,!=615"
     ubuntu: ">=470,!=525,!=610,!=615"
+    ubuntu-desktop-signed: ">=535,!=610,!=615"
+    ubuntu-desktop: ">=535,!=610,!=615"
     nvidia-ubuntu-numbered: ">=550,<=580"
     nvidia-ubuntu: ">=590"
   rocm_platforms: {name: ubuntu2404, like: ubuntu2204, suite: noble}
@@ -65,7 +69,12 @@
     fingerprint: 14BAFBC7562AD710CA04E69905FBB6DA60DF8A40
     cuda: ">=13.3"
     source: one public installation script; the range of CUDA is a cautious guess
-  driver_packages: {ubuntu-signed: ">=580,!=610,!=615", ubuntu: ">=580,!=610,!=615", nvidia-ubuntu: ">=595"}
+  driver_packages:
+    ubuntu-signed: ">=580,!=610,!=615"
+    ubuntu: ">=580,!=610,!=615"
+    ubuntu-desktop-signed: ">=580,!=610,!=615"
+    ubuntu-desktop: ">=580,!=610,!=615"
+    nvidia-ubuntu: ">=595"
   rocm_platforms: {name: ubuntu2604, like: ubuntu2204, suite: resolute, first_driver: "31.50"}
   rocm: {first: "7.14.1"}
 
