@@ -175,7 +175,7 @@ class Wanted:
             return False
         prebuilt = MODULES.match(package.name.replace("objects", "modules"))
         if prebuilt:
-            return prebuilt.group() != names["prebuilt"]
+            return bool(prebuilt.group() != names["prebuilt"])
         other_module = "dkms" in package.name and not (package.name == names["module"] or "no-dkms" in package.name)
         return is_core(package) and (package.release != release or other_module)
 

@@ -120,7 +120,7 @@ class Ledger:
     def keep_a_copy(self, path: str) -> None:
         """Call before replacing or removing a file that holds someone else's work."""
         copy = FOLDER / "edited" / f"{Path(path).name}.{os.lstat(path).st_mtime_ns}"
-        copy.parent.mkdir(mode=0o700, exist_ok=True)
+        copy.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         copy.unlink(missing_ok=True)
         shutil.copy2(path, copy, follow_symlinks=False)
         self.warnings.append(
