@@ -55,7 +55,7 @@ def test_site_upgrades_the_driver_and_puts_rocm_inside_the_environment(host, sit
     )
 
     maps = host.python(
-        PYTHON, "import importlib.util; importlib.util.find_spec('tensorflow'); print(open('/proc/self/maps').read())"
+        PYTHON, "try: import tensorflow\nexcept ImportError: pass\nprint(open('/proc/self/maps').read())"
     )
     for file in (
         "_rocm_sdk_core/lib/libamdhip64.so.6",

@@ -9,9 +9,9 @@ from tests.lab.servers import Server
 pytestmark = pytest.mark.slow
 
 PYTHON = "/opt/gpulab/envs/tensorflow/bin/python"
-# Looking for TensorFlow prepares the process as importing it would.
+# Importing TensorFlow prepares the process before the stand-in wheel raises its error.
 PREPARED = (
-    "import importlib.util, json, os; importlib.util.find_spec('tensorflow'); "
+    "import json, os\ntry: import tensorflow\nexcept ImportError: pass\n"
     "print(json.dumps({**os.environ, 'maps': open('/proc/self/maps').read()}))"
 )
 JOB = "exec sleep 600 3</dev/kfd"
