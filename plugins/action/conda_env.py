@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import dataclasses
+import os
+import time
 from pathlib import Path
 
+from ansible import constants
 from ansible.utils.display import Display
 
 from ..module_utils._envs.tools import VERSIONS
@@ -20,7 +23,7 @@ from ..plugin_utils._lock import file as lock_file
 from ..plugin_utils._tools import condarc
 from ..plugin_utils._tools.fetch import fetch, packed
 
-# A build takes four calls. More means that another run keeps restarting it.
+# A build takes four calls. More means that something keeps deleting its work, such as a run of release 1.0.0.
 _MOST_CALLS = 12
 
 
@@ -36,13 +39,15 @@ class ActionModule(StackAction):
         if reference:
             recipe["locked"] = _locked(reference)
             recipe["bundled"] = environments.files(bundle, reference["digest"]) if bundle else {}
-        uploads = None
+        uploads, options["run"] = None, _this_run()
         for __ in range(_MOST_CALLS):
             result = self.on_host(
                 "gpulab.stack._conda_env", **options, mirrors=for_no_log_option(mirrors), uploads=uploads
             )
             pending = result.get("pending")
             if pending is None:
+                for note in result["notes"]:
+                    self.announce(note)
                 return result
             files = self._from_bundle(bundle, pending) if bundle else self._tools(pending, mirrors)
             uploads = {name: self._send(name, file, number) for number, (name, file) in enumerate(files.items())}
@@ -65,6 +70,11 @@ class ActionModule(StackAction):
             total = size(sum(file.stat().st_size for file in files.values()))
             self.announce(f"sending {count(len(files), 'file')} from the bundle ({total})")
         return files
+
+
+def _this_run() -> Json:
+    """Ansible makes one temporary folder for each run, so its name is the same for all of the run's hosts."""
+    return {"id": os.path.basename(vars(constants)["DEFAULT_LOCAL_TMP"]), "time": time.time()}
 
 
 def _locked(reference: Json) -> Json:

@@ -9,6 +9,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ._delivery import LackingError
 from ._errors import StackError
 from ._store import Json
+from ._text import redact
 
 # The options of the modules that change the system.
 SYSTEM_CHANGE = {
@@ -35,7 +36,7 @@ def finish(module: AnsibleModule, work: Callable[[], Json]) -> None:
     except LackingError as lack:
         result = {"lacking": lack.request}
     except StackError as error:
-        module.fail_json(msg=str(error))
+        module.fail_json(msg=redact(str(error)))
     except OSError as error:
         module.fail_json(msg=f"{error}. Check the free space and the permissions there, then run again.")
     for warning in result.pop("warnings", []):

@@ -22,6 +22,7 @@ options:
   generation: {description: What to switch to., type: int}
   jupyter_kernel: {description: Whether it has a kernel., type: bool, default: false}
   upkeep: {description: "What to prune, and where modules go.", type: dict, required: true}
+  run: {description: "The id and the time of this run, by which a rollback knows one change.", type: dict, required: true}
   mirrors: {description: "The mirrors' addresses with their credentials, as JSON.", type: str}
   uploads: {description: The files that the controller sent. Without it no step is taken., type: dict}
 """
@@ -34,6 +35,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import _scratch
 from ..module_utils._envs.environment import Environment, Upkeep
+from ..module_utils._envs.last_change import Run
 from ..module_utils._envs.layout import Layout
 from ..module_utils._envs.recipe import Recipe
 from ..module_utils._module import finish
@@ -52,6 +54,7 @@ def main() -> None:
             "generation": {"type": "int"},
             "jupyter_kernel": {"type": "bool", "default": False},
             "upkeep": {"type": "dict", "required": True},
+            "run": {"type": "dict", "required": True},
             "mirrors": {"type": "str", "no_log": True},
             "uploads": {"type": "dict"},
         },
@@ -63,7 +66,8 @@ def main() -> None:
         if not module.check_mode:
             _scratch.sweep()
         layout, upkeep = Layout.at(options["root"], options["shared_root"]), Upkeep(**options["upkeep"])
-        environment = Environment(layout, options["name"], check_mode=module.check_mode, upkeep=upkeep)
+        run = Run(**options["run"])
+        environment = Environment(layout, options["name"], check_mode=module.check_mode, upkeep=upkeep, run=run)
         if options["state"] == "absent":
             return environment.remove()
         if options["generation"] is not None:

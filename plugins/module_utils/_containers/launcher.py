@@ -12,6 +12,7 @@ import shlex
 import sys
 
 from .._errors import StackError
+from .._in_env import startup
 from .._process import Account
 from .._store import Json
 from . import command
@@ -43,6 +44,7 @@ def main(settings: Json) -> int:
 
 
 def _become_docker(settings: Json, name: str, arguments: list[str]) -> None:
+    startup.take_back()  # The settings of another environment, from which a job has started us.
     account = dataclasses.replace(Account.current(), gid=os.getegid(), extra_groups=tuple(os.getgroups()))
     os.environ.setdefault("USER", account.name)
     folders = [os.environ.setdefault("HOME", os.path.expanduser("~")), "/tmp", os.environ.get("TMPDIR", "")]  # noqa: S108

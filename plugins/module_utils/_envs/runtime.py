@@ -108,7 +108,7 @@ def _write(target: Generation, files: dict[Path, str]) -> None:
             draft.write_bytes(_bytes(text))
     hooks = [path for path in files if path.suffix == ".py" and path.parent != target.records]
     if hooks and (target.prefix / "conda-meta").is_dir():  # Users cannot write bytecode into root's environment.
-        run([target.python, "-I", "-S", "-m", "py_compile", *hooks], timeout=120)
+        run([target.python, "-I", "-S", "-m", "py_compile", *hooks], timeout=120, env={"LC_ALL": "C.UTF-8"})
 
 
 def rocm_folders(target: Generation, rocm: Json) -> list[Path]:

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...module_utils._store import Json
+from ...module_utils._text import redact
 from .._benchmark.judging import Fleet
 from . import rows
 from .outcome import Outcome
@@ -40,8 +41,9 @@ def build(playbook: str, outcomes: Sequence[Outcome], failing: Sequence[str], *,
 
 
 def _printable(value: Any) -> Any:
+    """Without control characters, and without the credentials that an address in an old lock or record may hold."""
     if isinstance(value, str):
-        return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], "".join(value.split("\r")))
+        return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], redact("".join(value.split("\r"))))
     if isinstance(value, dict):
         return {key: _printable(each) for key, each in value.items()}
     return [*map(_printable, value)] if isinstance(value, list | tuple) else value
