@@ -30,7 +30,8 @@ options:
   state:
     description:
       - V(staged) builds without switching; O(generation) switches later.
-      - V(absent) fails while a process runs from the environment.
+      - V(absent) fails while a process uses the environment. It leaves on disk, and names, any generation that
+        someone has added to, edited, or made a virtual environment from.
     type: str
     choices: [present, absent, staged]
     default: present

@@ -8,7 +8,7 @@ import shutil
 
 import pytest
 
-from tests.lab import release
+from tests.lab import ansible, release
 from tests.lab.project import FORMS, Project, Vaulted
 
 ROOT = "/opt/gpulab"
@@ -41,10 +41,15 @@ def host(new_host):
 
 
 @pytest.fixture(scope="module")
-def project(host, tmp_path_factory):
+def old(tmp_path_factory):
+    """The options under which a playbook runs with release 1.0.0."""
+    return {"env": release.install(tmp_path_factory.mktemp("old")).variables}
+
+
+@pytest.fixture(scope="module")
+def project(host, old, tmp_path_factory):
     """Release 1.0.0 builds generation 1, writes a lock with one more package, and builds generation 2 from it."""
     folder = tmp_path_factory.mktemp("project")
-    old = {"env": release.install(tmp_path_factory.mktemp("old")).variables}
     project = Project(folder, "ini", {"gpu1": host.connection()}, **SETTINGS)  # It could not lock from YAML.
     project.run("site", **old).succeeded()
     project.set(tensorflow_packages=["tomli-w"])
@@ -91,6 +96,34 @@ def test_a_new_generation_is_installed_from_its_lock(host, carried_on):
 
 def test_what_someone_put_into_one_of_its_generations_survives_pruning(host, carried_on):
     assert (host.out(f"cat {MODEL}"), "model.h5" in carried_on.report) == ("weights", True)
+
+
+def test_one_of_its_generations_that_nobody_touched_is_deleted_and_named(host, project, carried_on):
+    run = project.run("site", "-e", "conda_env_keep=1", "-e", "conda_env_prune=true", "--check").succeeded()
+    run.says("Generation 1 of 'tensorflow' would be deleted", "Generation 2 of 'tensorflow' is kept")
+
+
+def test_a_venv_on_one_of_its_generations_lives_on_and_its_variables_become_safe(host, old, carried_on):
+    def play(*tasks, **options):
+        file = host.folder / "small.yml"
+        file.write_text(json.dumps([{"hosts": "all", "gather_facts": False, "become": True, "tasks": tasks}]))
+        return ansible.finish(ansible.start(file, "-i", host.inventory, **options)).succeeded()
+
+    def small(number, **options):
+        variables = {"QUOTED": f"it's $(touch /tmp/ran) it's {number}"}
+        return {"gpulab.stack.conda_env": {"name": "small", "python": "3.12", "variables": variables, **options}}
+
+    venv = {"ansible.builtin.command": f"su alice -c '{ROOT}/envs/small/bin/python -m venv --without-pip ~/venv'"}
+    play(small(1), venv, small(2, keep=3), small(3, keep=3), **old)
+    play(small(3, keep=1, prune=True)).says("virtual environments need its Python: /home/alice/venv")
+    assert host.out(f"ls {ROOT}/generations/small").split() == ["1", "3"]
+    assert host.python("/home/alice/venv/bin/python", "import ssl; print('alive')") == "alive"
+    activate = (
+        f'eval "$({ROOT}/tools/micromamba-*/micromamba shell hook -s bash)"; micromamba activate {ROOT}/envs/small'
+    )
+    shown = host.out(f'{activate}; echo "$QUOTED"; ls /tmp/ran 2>/dev/null; true', "alice")
+    assert shown == "it's $(touch /tmp/ran) it's 3"
+    assert play(small(3, keep=1, prune=True)).changed == 0
 
 
 @pytest.fixture(params=[(form, core) for form in FORMS for core in ("oldest", "newest")], ids="-".join)

@@ -10,7 +10,7 @@ argument_specs:
         description: The environment's name, of letters, digits, dots, dashes and underscores. Unset, the name in O(conda_env_file).
         type: raw
       conda_env_state:
-        description: V(present), or V(absent), which fails while a process runs from the environment.
+        description: V(present), or V(absent), which fails while a process uses the environment, and keeps people's own work on disk.
         type: raw
         default: present
       conda_env_root:
