@@ -9,6 +9,7 @@ from pathlib import Path
 from ..module_utils import _store
 from ..module_utils._errors import StackError
 from ..module_utils._store import Json
+from ..module_utils._text import redact
 from ..plugin_utils._action import StackAction, show
 from ..plugin_utils._inputs import values
 from ..plugin_utils._inputs.mirrors import Mirrors
@@ -57,7 +58,7 @@ class ActionModule(StackAction):
                 work.add(kind)
             new = work.entries([host.name for host, *__ in plans])
             before, after = file.text(old), file.text(new)
-            story = list(work.story(new))
+            story = [*map(redact, work.story(new))]  # A lock of release 1.0.0 may hold a token.
             if before != after and not self._task.check_mode:
                 for each in paths:
                     file.write(each, new)
@@ -66,7 +67,8 @@ class ActionModule(StackAction):
             result["changed"] |= before != after
             result["changes"] += story
             result["problems"].update(work.problems)
-            result["diff"] += [{"before": before, "after": after, "after_header": str(path)}] * bool(self._task.diff)
+            if self._task.diff:
+                result["diff"].append({"before": redact(before), "after": redact(after), "after_header": str(path)})
             if exports and not self._task.check_mode:
                 _export(work, exports)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..module_utils._errors import StackError
 from ..module_utils._store import Json
-from ..plugin_utils._action import StackAction
+from ..plugin_utils._action import StackAction, refused
 from ..plugin_utils._bundle import environments
 from ..plugin_utils._bundle.folder import Bundle
 from ..plugin_utils._inputs import values
@@ -30,8 +30,7 @@ class ActionModule(StackAction):
         try:
             result = self._for_a_role(arguments, settings) if settings else {"plan": self._plan(arguments)}
         except RefusalError as refusal:
-            conflict = {"code": refusal.code, "message": refusal.message}
-            return {"failed": True, "msg": str(refusal), "conflict": conflict, "alternatives": refusal.alternatives}
+            return {**refused(refusal), "alternatives": refusal.alternatives}
         if not (settings and settings["makes"]):  # Only making a lock or a bundle reads it after this.
             for each in result["plan"]["environments"]:
                 del each["internal"]["for_lock"]

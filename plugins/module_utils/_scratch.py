@@ -26,6 +26,7 @@ _PREFIX = "gpulab-scratch-"
 _MARKER = "in-use"
 # Above the ids that useradd gives to people, and below those of systemd's dynamic users.
 _SPARE_IDS = range(60800, 61184)
+_LASTING_IDS = range(60700, 60800)  # For work that outlives the run, and so is never swept.
 _WRITABLE_BY_ALL = (_TMP, Path("/var/tmp"), Path("/dev/shm"), Path("/run/lock"))  # noqa: S108
 # Release 1.0.0 built source packages in folders of this name, with copies of the caller's credentials.
 _OLD_HOMES = "gpulab-" + "[a-z0-9_]" * 8
@@ -79,6 +80,21 @@ def spare_account() -> Iterator[Account]:
     raise StackError(
         f"Packages are built under an unused user id from {_SPARE_IDS[0]} to {_SPARE_IDS[-1]}, and this host has none. "
         "Free one, or run as an ordinary user."
+    )
+
+
+def lasting_account(earlier: int | None) -> Account:
+    """As `spare_account`, for a build that goes on after this run. It keeps the id of its `earlier` attempt."""
+    if os.geteuid() != 0:
+        return Account.current()
+    if earlier is not None and (earlier in _LASTING_IDS or earlier == Account.unprivileged().uid):
+        return Account.named(str(earlier)) if _has_a_name(earlier) else Account("gpulab-builder", earlier, earlier)
+    for uid in _LASTING_IDS:
+        if not (_has_a_name(uid) or _processes_of(uid)):
+            return Account("gpulab-builder", uid, uid)
+    raise StackError(
+        f"Source code is built under an unused user id from {_LASTING_IDS[0]} to {_LASTING_IDS[-1]}, and this host "
+        "has none. Set tensorflow_build_user."
     )
 
 

@@ -34,6 +34,7 @@ from ..module_utils._envs import last_change
 from ..module_utils._envs.layout import Layout
 from ..module_utils._module import finish
 from ..module_utils._process import Account
+from ..module_utils._rocm.access import witness
 from ..module_utils._store import Json
 from ..module_utils._verify.rollback import in_use, roll_back
 from ..module_utils._verify.verification import Verification
@@ -58,7 +59,7 @@ def main() -> None:
         current = in_use(layout, options["name"])
         if options["look_only"]:
             return {"name": current.name, "generation": current.number, "change": last_change.describe(current)}
-        account = Account.named(options["user"]) if options["user"] else Account.unprivileged()
+        account = Account.named(options["user"]) if options["user"] else witness(Sysroot())
         verification = Verification(layout, options["rung"], account, module.check_mode, Sysroot())
         return roll_back(verification, current, options["generation"])
 

@@ -35,6 +35,7 @@ from ..module_utils._envs import generation
 from ..module_utils._envs.layout import Layout
 from ..module_utils._module import finish
 from ..module_utils._process import Account
+from ..module_utils._rocm.access import witness
 from ..module_utils._store import Json
 from ..module_utils._verify import drift
 from ..module_utils._verify.verification import Verification
@@ -57,7 +58,7 @@ def main() -> None:
     def verify() -> Json:
         options = module.params
         layout = Layout.at(options["root"])
-        account = Account.named(options["user"]) if options["user"] else Account.unprivileged()
+        account = Account.named(options["user"]) if options["user"] else witness(Sysroot())
         verification = Verification(layout, options["rung"], account, module.check_mode, Sysroot())
         if options["targets"] is None:
             checks = verification.of_everything_in_use()

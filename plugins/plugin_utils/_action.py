@@ -14,7 +14,7 @@ from ansible.utils.display import Display
 
 from ..module_utils._errors import StackError
 from ..module_utils._store import Json
-from ..module_utils._text import tail
+from ..module_utils._text import redact, tail
 from . import _plain
 from ._inputs import requirements, values
 from ._lock import places
@@ -32,7 +32,13 @@ _WINDOWS = (
 def show(text: str, color: str | None = None) -> None:
     """Print at once, also in the middle of a task, without spoiling a callback whose output is parsed."""
     parsed = "json" in str(vars(constants).get("DEFAULT_STDOUT_CALLBACK", ""))
-    Display().display(text, color=color, stderr=parsed)
+    Display().display(redact(text), color=color, stderr=parsed)
+
+
+def refused(refusal: RefusalError) -> Json:
+    """The result of a task that ends in a refusal."""
+    conflict = {"code": refusal.code, "message": redact(refusal.message)}
+    return {"changed": False, "failed": True, "msg": redact(str(refusal)), "conflict": conflict}
 
 
 class StackAction(ActionBase):
@@ -50,10 +56,9 @@ class StackAction(ActionBase):
         try:
             return {"changed": False, **result, **self.perform(plain(self._task.args))}
         except RefusalError as refusal:
-            conflict = {"code": refusal.code, "message": refusal.message}
-            return {"changed": False, "failed": True, "msg": str(refusal), "conflict": conflict}
+            return refused(refusal)
         except (StackError, OSError) as error:
-            return {"changed": False, "failed": True, "msg": str(error)}
+            return {"changed": False, "failed": True, "msg": redact(str(error))}
         except AnsibleConnectionFailure as error:
             # In our playbooks an unreachable host must stay in the play, or the last one would take the report along.
             if "__gpulab_failure" not in self.task_vars:

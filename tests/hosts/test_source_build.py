@@ -15,7 +15,7 @@ pytestmark = pytest.mark.slow
 ENV = "/opt/gpulab/envs/tensorflow"
 BUILDS = "/opt/gpulab/source-builds"
 # The container has no pgrep.
-OF_NOBODY = "find /proc -maxdepth 1 -name '[0-9]*' -user nobody -printf '%f\\n'"
+OF_THE_BUILDER = "find /proc -maxdepth 1 -name '[0-9]*' -uid 60700 -printf '%f\\n'"
 
 DROP_CONNECTIONS = "for each in /proc/[0-9]*; do grep -qsa '^sshd: admin' $each/cmdline && kill ${each#/proc/}; done; :"
 
@@ -83,7 +83,7 @@ def test_it_outlives_the_run_that_started_it(fleet):
 
 
 def test_after_a_kill_it_goes_on_and_a_failure_shows_its_cause(fleet):
-    fleet.builder.run(f"kill -9 $({OF_NOBODY}); rm {CONTROLS}/hold; touch {CONTROLS}/break")
+    fleet.builder.run(f"kill -9 $({OF_THE_BUILDER}); rm {CONTROLS}/hold; touch {CONTROLS}/break")
     failed = fleet.site(controller=bootstrap.environment("3.10", ["ansible-core==2.16.*"]))
     failed.failed_with("resumes on big", "failed while compiling", "use of undeclared identifier", "2 failed")
     assert "Loading:" not in failed.report
@@ -94,9 +94,9 @@ def test_one_build_serves_both_hosts(fleet):
     assert fleet.site().succeeded().report.count("trained, saved and reloaded") == 2
     assert fleet.builder.out(f"cat {CONTROLS}/runs") == "run"
     for host in (fleet.builder, fleet.old):
-        assert host.out(f"cat {ENV}/lib/python3.12/site-packages/{source_tree.MARK}") == "uid=65534 clang=18 sse4_2"
+        assert host.out(f"cat {ENV}/lib/python3.12/site-packages/{source_tree.MARK}") == "uid=60700 clang=18 sse4_2"
     assert len(list(fleet.store.glob("2.19.1-py3.12-cpu-*/*.whl"))) == 1
-    assert fleet.builder.out(f"find {BUILDS} -user nobody; {OF_NOBODY}") == ""
+    assert fleet.builder.out(f"find {BUILDS} -uid 60700; {OF_THE_BUILDER}") == ""
 
 
 def test_a_part_of_the_fleet_keeps_that_wheel_and_it_can_be_named_as_a_file(fleet):
@@ -111,7 +111,7 @@ def test_under_the_free_strategy_the_hosts_take_turns_at_the_build_host(fleet):
     fleet.builder.run(f"rm -r {BUILDS}/2.19*")
     play = fleet.roles("tensorflow_build", "tensorflow", strategy="free")
     ansible.finish(fleet.start(play, tensorflow_build_store=str(store))).succeeded().says("starts on big")
-    assert fleet.old.out(f"cat {ENV}/lib/python3.12/site-packages/{source_tree.MARK}") == "uid=65534 clang=18 sse4_2"
+    assert fleet.old.out(f"cat {ENV}/lib/python3.12/site-packages/{source_tree.MARK}") == "uid=60700 clang=18 sse4_2"
     assert ansible.finish(fleet.start(play, tensorflow_build_store=str(store))).succeeded().changed == 0
 
 

@@ -13,6 +13,8 @@ import time
 from pathlib import Path
 
 from .. import _sandbox, _store
+from .._access import detached
+from .._access.route import Route
 from .._envs import indexes
 from .._errors import StackError
 from .._in_env import build_runner
@@ -40,12 +42,16 @@ def start(workspace: Workspace, spec: Json, traits: Json, user: Account, tools: 
         _store.save(spec_file, {**spec, "work": str(workspace.work)})
         argv = [str(tools / "bin" / "python"), "-I", str(runner), str(spec_file)]
         network = {name: value for name, value in indexes.inherited().items() if name.lower() in _NETWORK}
+        route = Route.of(indexes.inherited())
+        if route.has_credentials:
+            network = detached.start(route, lambda: workspace.is_running)
         env = {**_sandbox.clean_environment(user, workspace.work), **network}
         container = f"gpulab-build-{workspace.folder.name}" if spec["image"] else None
         if container:
             _remove_container(container)
             argv = [
                 *_docker_run(workspace, container, user, tools, list(network)),
+                *["--network=host"] * route.has_credentials,  # To reach the gateway.
                 f"--entrypoint={argv[0]}",
                 spec["image"],
                 *argv[1:],

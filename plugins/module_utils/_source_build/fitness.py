@@ -6,6 +6,7 @@ import os
 import shutil
 from pathlib import Path
 
+from .. import _scratch
 from .._envs.layout import Layout
 from .._errors import StackError
 from .._process import Account, run
@@ -19,8 +20,8 @@ _JOB_MB = {"cpu": 2000, "cuda": 3000}
 _TOOLS_MB = 3000
 
 
-def account(name: str) -> Account:
-    user = Account.named(name) if name else Account.unprivileged()
+def account(name: str, workspace: Workspace) -> Account:
+    user = Account.named(name) if name else _scratch.lasting_account(workspace.job.get("uid"))
     if user.uid == 0:
         raise StackError("Source code is never built as root. Set tensorflow_build_user to another user, or unset it.")
     if os.geteuid() not in (0, user.uid):

@@ -40,7 +40,7 @@ def rehearse(top: Path, job: Json) -> Json:
             f"Another build is running in {busy.folder}. Run again when it has ended, or stop it with the role "
             "tensorflow_build and tensorflow_build_state: absent."
         )
-    fitness.require(place, job["inputs"], fitness.account(site["user"]), site["disk_mb"])
+    fitness.require(place, job["inputs"], fitness.account(site["user"], place), site["disk_mb"])
     memory_mb, available_mb = system.describe(Sysroot())["memory_mb"], system.available_mb(Sysroot())
     return {
         "jobs": fitness.jobs(job["inputs"], site["jobs"], memory_mb, len(os.sched_getaffinity(0)), available_mb),
@@ -58,7 +58,7 @@ def start(top: Path, job: Json, uploads: Mapping[str, str]) -> Json:
                 _delivery.receive(upload, place.inputs / name, job["files"][name])
         files = {name: str(place.inputs / name) for name in job["files"]}
         spec = {**inputs, "files": files, "folders": fitness.folders(inputs), "jobs": jobs}
-        user = fitness.account(job["site"]["user"])
+        user = fitness.account(job["site"]["user"], place)
         attempt.start(place, spec, job["traits"], user, Path(job["tools"]).resolve())
     return {"changed": True, "log": str(place.log_file)}
 

@@ -19,7 +19,7 @@ from .._store import Json
 from .log import Log
 
 _NAME = re.compile(r"\d.*-py[\d.]+-(cpu|cuda[\d.]+)-[0-9a-f]{12}")  # A shelf's family.
-_OUR_ENTRIES = re.compile(r"work|inputs|wheel|lock|(build|previous)\.log|\.?(runner\.py|(job|attempt)\.json)(\.\d+)?")
+_OUR_ENTRIES = re.compile(r"work|inputs|wheel|lock|(build|previous)\.log|\.?(runner\.py|(job|attempt)\.json)(\.\w+)?")
 
 
 def top_folder(root: str | None, folder: str | None) -> Path:

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from ...module_utils import _scratch
 from ...module_utils._envs import conda, tools
 from ...module_utils._envs.build import Build
 from ...module_utils._envs.generation import Generation
@@ -83,6 +84,5 @@ class Resolver:
 
 @contextlib.contextmanager
 def opened(announce: Callable[[str], None]) -> Iterator[Resolver]:
-    with tempfile.TemporaryDirectory(prefix="gpulab-") as folder:
-        Path(folder).chmod(0o755)  # Under root, `nobody` runs the code of source packages.
-        yield Resolver(Path(folder), announce)
+    with _scratch.folder() as folder:
+        yield Resolver(folder / "root", announce)

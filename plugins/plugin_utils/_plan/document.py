@@ -31,6 +31,8 @@ def write(wishes: Wishes, solution: Solution, better: Solution | None) -> Json:
     warnings += containers.warnings(solution)
     planned = [recipes.environment(choice, rocm if choice.candidate.rocm else None) for choice in solution.choices]
     by_name = {each["name"]: each for each in (*planned, *map(containers.environment, solution.picks))}
+    for wish in (each for each in wishes.environments if each.name in by_name):
+        warnings += wish.hash_warnings(by_name[wish.name]["requirements"])
     reasons = [line for choice in solution.choices for line in _reasons(choice)]
     reasons += [line for pick in solution.picks for line in containers.reasons(pick)]
     return {

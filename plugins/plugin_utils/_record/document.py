@@ -87,6 +87,8 @@ def _scrubber(gathered: Json, identity: Json, mirrors: object) -> Scrubber:
 
 
 def _without_values(value: Any, key: str = "") -> Any:
+    if key == "rocm_driver_users":  # The plan needs to know only whether there are any.
+        return value and "****"
     if isinstance(value, dict):
         blank = key in ("variables", "tensorflow_variables")
         return {name: "****" if blank else _without_values(each, name) for name, each in value.items()}

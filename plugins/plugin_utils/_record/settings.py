@@ -23,11 +23,12 @@ _OPTIONS: dict[str, str | dict[str, str]] = {
     "defaults": {key: f"tensorflow_{key}" for key in wishes.ENVIRONMENT_KEYS[1:]},
     "build": {key: f"tensorflow_build_{key}" for key in build_settings.KEYS},
     "run": {
-        **{f"driver_{key}": f"nvidia_driver_{key}" for key in ("state", "remove_conflicts")},
+        **{f"driver_{key}": f"nvidia_driver_{key}" for key in ("state", "remove_conflicts", "update")},
         "toolkit_state": "cuda_toolkit_state",
         **{key: f"cuda_toolkit_{key}" for key in ("cudnn", "nccl")},
         "containers_state": "gpu_containers_state",
         "install_docker": "gpu_containers_install_docker",
+        **{f"rocm_{key}": f"rocm_driver_{key}" for key in ("update", "access", "users")},
         **{
             f"rocm_{key}": f"rocm_driver_{key}"
             for key in ("state", "dkms", "kernel", "libraries", "sdk", "opencl", "extra_versions")

@@ -23,7 +23,7 @@ argument_specs:
         description: The folder on the build host that gets C(source-builds). Unset, C(conda_env_root).
         type: raw
       tensorflow_build_user:
-        description: Who runs the build, never root. Unset, C(nobody) under root, and otherwise the connecting user.
+        description: Who runs the build, never root. Unset, an unused user id from 60700 under root, and otherwise the connecting user.
         type: raw
       tensorflow_build_jobs:
         description: How many compilers run at once. V(auto) is one per core, if each has 2 GB (3 GB with CUDA) of free memory beside Bazel's 3 GB.
