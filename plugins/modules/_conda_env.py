@@ -22,7 +22,7 @@ options:
   generation: {description: What to switch to., type: int}
   jupyter_kernel: {description: Whether it has a kernel., type: bool, default: false}
   upkeep: {description: "What to prune, and where modules go.", type: dict, required: true}
-  run: {description: "The id and the time of this run, by which a rollback knows one change.", type: dict, required: true}
+  run: {description: "Its id and time, by which a rollback knows one change.", type: dict, required: true}
   mirrors: {description: "The mirrors' addresses with their credentials, as JSON.", type: str}
   uploads: {description: The files that the controller sent. Without it no step is taken., type: dict}
 """

@@ -133,7 +133,7 @@ micromamba: {description: The path of our micromamba., returned: success, type: 
 generation: {description: The generation that has these contents; null if there is none., returned: success, type: int}
 current: {description: Whether that generation is in use., returned: success, type: bool}
 jupyter_kernel: {description: The kernel's name; null without one., returned: success, type: str}
-notes: {description: The generations that were deleted or are still in use., returned: success, type: list, elements: str}
+notes: {description: The generations that were deleted or are in use., returned: success, type: list, elements: str}
 concerns: {description: The warnings about work that people did by hand., returned: success, type: list, elements: str}
 system_wide: {description: Whether the module ran as root., returned: success, type: bool}
 """

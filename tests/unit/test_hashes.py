@@ -8,7 +8,7 @@ import pytest
 from plugins.module_utils._errors import StackError
 from plugins.plugin_utils._catalog import catalog
 from plugins.plugin_utils._inputs import conda_request, requirements
-from plugins.plugin_utils._plan import wishes
+from plugins.plugin_utils._plan import planner, wishes
 from tests.lab import wheelhouse, workshop
 
 WRONG, OTHER = "a" * 64, "b" * 64
@@ -136,3 +136,9 @@ def test_the_plan_says_when_it_takes_another_tensorflow_than_the_hashed_one(sett
     assert wish.hashes == {"six": [OTHER], **({"tensorflow": [WRONG]} if checked else {})}
     said = [f"installs {instead} in its place" in message for _, message in wish.hash_warnings([planned])]
     assert said == ([True] if instead else [])
+
+
+def test_the_plan_for_a_cpu_host_warns_that_the_hashed_tensorflow_is_swapped():
+    options = {"host": {"gpus": []}, "environments": [{"requirements_file": "r.txt"}]}
+    plan = planner.plan(options, lambda name: (name, lambda _: f"tensorflow==2.19.0 --hash=sha256:{WRONG}"))
+    assert any("installs tensorflow-cpu==2.19.0 in its place" in each["message"] for each in plan["warnings"])
