@@ -40,8 +40,9 @@ def main() -> None:
             supply = Supply.of("gpu_containers", module.params)
             setup = Setup(supply, recipe, settings, act=settings["act"] and not module.check_mode)
             if recipe["state"] == "absent":
-                return setup.remove()
-            return {**setup.install(), "run_options": command.for_every_gpu(nvidia=recipe["nvidia"], amd=recipe["amd"])}
+                return supply.mended_for(setup.remove, act=setup.act)
+            options = command.for_every_gpu(nvidia=recipe["nvidia"], amd=recipe["amd"])
+            return {**supply.mended_for(setup.install, act=setup.act), "run_options": options}
 
     finish(module, work)
 

@@ -38,7 +38,9 @@ def main() -> None:
         with HostLock(**module.params["run"]).held():
             supply = Supply.of("cuda_toolkit", module.params)
             toolkits = Toolkits(supply, recipe, settings, act=settings["act"] and not module.check_mode)
-            return toolkits.remove() if settings["state"] == "absent" else toolkits.install()
+            return supply.mended_for(
+                toolkits.remove if settings["state"] == "absent" else toolkits.install, act=toolkits.act
+            )
 
     finish(module, work)
 

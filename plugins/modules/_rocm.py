@@ -39,29 +39,32 @@ def main() -> None:
     recipe, settings = module.params["recipe"], module.params["settings"]
     act = settings["act"] and not module.check_mode
 
+    def change(supply: Supply) -> Json:
+        releases = Releases(supply, recipe, act)
+        access = Access(Sysroot(), supply.ledger, act, recipe["own_nodes"])
+        said, again = "", []
+        if settings["state"] == "present":
+            users = [Account.named(name) for name in settings["users"]]
+            verifier = Account.named(settings["verify_user"]) if settings["verify_user"] else None
+            if settings["everyone"]:
+                access.require_permission_to_open()
+            releases.install()
+            again = access.grant(users, everyone=settings["everyone"])
+            if act and (settings["verify_always"] or releases.steps or access.steps):
+                said = proof.prove(recipe["releases"], recipe["addresses"], verifier or witness(Sysroot()))
+        else:
+            releases.require_unused()
+            if not recipe["named"]:
+                access.revoke()
+            releases.remove()
+        steps = [*releases.steps, *access.steps]
+        notes = [f"{name} must log in again to use the GPUs." for name in again]
+        return {"changed": bool(steps), "steps": steps, "proof": said, "log_in_again": again, "notes": notes}
+
     def work() -> Json:
         with HostLock(**module.params["run"]).held():
             supply = Supply.of("rocm_driver", module.params, "rocm")
-            releases = Releases(supply, recipe, act)
-            access = Access(Sysroot(), supply.ledger, act, recipe["own_nodes"])
-            said, again = "", []
-            if settings["state"] == "present":
-                users = [Account.named(name) for name in settings["users"]]
-                verifier = Account.named(settings["verify_user"]) if settings["verify_user"] else None
-                if settings["everyone"]:
-                    access.require_permission_to_open()
-                releases.install()
-                again = access.grant(users, everyone=settings["everyone"])
-                if act and (settings["verify_always"] or releases.steps or access.steps):
-                    said = proof.prove(recipe["releases"], recipe["addresses"], verifier or witness(Sysroot()))
-            else:
-                releases.require_unused()
-                if not recipe["named"]:
-                    access.revoke()
-                releases.remove()
-            steps = [*releases.steps, *access.steps]
-            notes = [f"{name} must log in again to use the GPUs." for name in again]
-            return {"changed": bool(steps), "steps": steps, "proof": said, "log_in_again": again, "notes": notes}
+            return supply.mended_for(lambda: change(supply), act=act)
 
     finish(module, work)
 

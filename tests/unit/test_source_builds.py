@@ -14,6 +14,7 @@ from plugins.module_utils._errors import StackError
 from plugins.module_utils._in_env import build_runner
 from plugins.module_utils._source_build import fitness
 from plugins.module_utils._source_build.log import Log
+from plugins.module_utils._source_build.workspace import Workspace
 from plugins.plugin_utils._inputs import wheel_file
 from plugins.plugin_utils._source_build import commands, files, fleet, installing
 from plugins.plugin_utils._source_build.store import Shelf
@@ -133,11 +134,11 @@ def test_jobs(cuda, asked, memory_mb, cores, expected):
     assert fitness.jobs({"cuda": cuda}, asked, memory_mb, cores, memory_mb) == expected
 
 
-def test_too_little_memory_and_root_are_refused():
+def test_too_little_memory_and_root_are_refused(tmp_path):
     with pytest.raises(StackError, match="Too little memory"):
         fitness.jobs({"cuda": ""}, 0, 4000, 4, 4000)
     with pytest.raises(StackError, match="never built as root"):
-        fitness.account("root")
+        fitness.account("root", Workspace(tmp_path))
 
 
 def test_the_excerpt_is_the_first_error_among_much_else():

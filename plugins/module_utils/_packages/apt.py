@@ -325,11 +325,12 @@ def _is_foreign(file: Path) -> bool:
 def _credentials(folder: Path, repository: Repository) -> dict[str, File]:
     if not repository.username:
         return {}
-    if " " in repository.username + repository.password:  # apt splits this file at spaces, and knows no quoting.
+    name, password = repository.username.reveal(), repository.password.reveal()
+    if " " in name + password:  # apt splits this file at spaces, and knows no quoting.
         raise StackError("apt cannot use a name or password with a space. Give gpu_host_mirrors other credentials.")
     beside = urlsplit(repository.key_url)[:2] == urlsplit(repository.url)[:2]
     places = [repository.url, *[repository.key_url] * beside]
-    text = "".join(f"machine {each} login {repository.username} password {repository.password}\n" for each in places)
+    text = "".join(f"machine {each} login {name} password {password}\n" for each in places)
     return {f"{folder}/auth.conf.d/gpulab-{repository.name}.conf": File(text, private=True)}
 
 

@@ -152,8 +152,8 @@ class _DnfView(View):
             "module_hotfixes": "1",  # Versions are named outright, so no module stream is needed.
             "priority": "50" if repository.priority > 500 else "",
             "includepkgs": " ".join(repository.only),
-            "username": repository.username,
-            "password": repository.password,
+            "username": repository.username.reveal(),
+            "password": repository.password.reveal(),
         }
         text = f"{HEADER}[{name}]\n" + "".join(f"{key}={value}\n" for key, value in settings.items() if value)
         return {

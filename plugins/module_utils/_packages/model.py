@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Iterable, Sequence
 
 from .._errors import StackError
+from .._secret import Secret
 from .._system.ledger import File
 from .._text import numbers
 from . import openpgp
@@ -73,8 +74,8 @@ class Repository:
     priority: int = 100
     only: Sequence[str] = ()  # The packages that it is there for.
     bundled: str = ""  # Its name in the bundle that it comes from.
-    username: str = ""
-    password: str = ""
+    username: Secret = field(default_factory=Secret)
+    password: Secret = field(default_factory=Secret)
 
     def require_key(self, key: bytes) -> str:
         """Return it in ASCII armour."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import re
 import shutil
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Callable, Iterator, Sequence
 
 from .._errors import StackError
+from .._secret import from_no_log_option
 from .._store import Json
 from .._system.ledger import Ledger
 from .._text import listing, redact, size
@@ -50,7 +50,7 @@ class Supply:
             Dnf() if options["recipe"]["manager"] == "dnf" else Apt(),
             Ledger.of(ledger or role),
             options["settings"]["remove_conflicts"],
-            json.loads(options["credentials"] or "{}"),
+            from_no_log_option(options["credentials"]),
             role,
             Depot(**options["depot"]) if options["depot"] else None,
         )
@@ -99,6 +99,14 @@ class Supply:
             if files:
                 ledger.write(files)
         return ["correct the package sources of gpulab.stack"] * any(files for __, files in due)
+
+    def mended_for(self, work: Callable[[], Json], *, act: bool) -> Json:
+        """The result of a role's `work`, done after `mend`, with that step and the ledger's warnings."""
+        only_gathers = self.depot is not None and not self.depot.lasts  # Making a bundle changes no host.
+        mended = [] if only_gathers else self.mend(act=act)
+        result = work()
+        steps, notes = [*mended, *result.get("steps", [])], [*result.get("notes", []), *self.ledger.warnings]
+        return {**result, "changed": bool(mended or result.get("changed")), "steps": steps, "notes": notes}
 
     def _twins(self, repository: Repository) -> list[Entry]:
         def is_twin(entry: Entry) -> bool:

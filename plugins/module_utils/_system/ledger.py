@@ -22,7 +22,7 @@ _CHECKSUMS = "checksums"
 
 @dataclass(frozen=True)
 class File:
-    content: str
+    content: str = field(repr=False)  # A private file holds a password.
     private: bool = False
     link: bool = False  # The content is where it points.
 

@@ -1,7 +1,7 @@
 """The one lock per host under which drivers and toolkits change.
 
-The kernel's lock lasts for one module call and its children. Between the calls of one run, a short lease keeps
-others out. Both live in /run, so neither outlives a reboot, and a run that is killed in a call leaves no lease.
+The kernel's lock lasts for one module call and the programs that it runs. Between the calls of one run, a short
+lease keeps others out. Both live in /run, so neither outlives a reboot. A run that is killed in a call leaves no lease.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from typing import Iterator
 
 from .._envs.layout import try_lock
 from .._errors import StackError
+from .._process import holding
 
 FILE = Path("/run/gpulab.lock")
 LEASE_SECONDS = 120
@@ -50,7 +51,7 @@ class HostLock:
                     f"Another run ({other.get('holder', 'just starting')}) is changing this host's drivers or "
                     "toolkits. Run again when it has ended."
                 )
-            os.set_inheritable(descriptor, True)
+            stack.enter_context(holding(descriptor))
             self._write(descriptor, 0)
             yield
             self._write(descriptor, time.monotonic() + LEASE_SECONDS if self._leased else 0)

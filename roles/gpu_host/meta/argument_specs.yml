@@ -39,7 +39,9 @@ argument_specs:
         description: A L(bundle,docs/bundles.md) on the controller, which the playbook C(bundle) fills and the roles install from.
         type: raw
       gpu_host_lock:
-        description: The L(lock,docs/locks.md) on the controller, or V(false) for none. Unset, C(gpulab.lock) in the working directory or beside the inventory or your playbook, if it exists.
+        description: >-
+          The L(lock,docs/locks.md) on the controller, or V(false) for none.
+          Unset, C(gpulab.lock) in the working directory or beside the inventory or your playbook, if it exists.
         type: raw
       gpu_host_lock_update:
         description: For the playbook C(lock), V(true) or the names of the environments that move to newer releases.

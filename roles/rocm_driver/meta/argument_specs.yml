@@ -52,7 +52,9 @@ argument_specs:
         description: Build for this kernel in place of the host's, and load nothing, as in an image.
         type: raw
       rocm_driver_access:
-        description: L(Who may open the cards,docs/amd.md#access), V(everyone) or V(users). V(auto) is the named users if there are any, and otherwise everyone, unless the host has a udev rule of its own.
+        description: >-
+          L(Who may open the cards,docs/amd.md#access), V(everyone) or V(users).
+          V(auto) is the named users if there are any, and otherwise everyone, unless the host has a udev rule of its own.
         type: raw
         default: auto
       rocm_driver_users:

@@ -7,7 +7,9 @@ argument_specs:
     description: It serves the environments whose C(wheel) is V(build), and sets C(tensorflow_build_result).
     options:
       tensorflow_build_state:
-        description: V(present), or V(absent), which in this role alone stops the build host's builds and deletes them and their tools from C(source-builds). The store stays.
+        description: >-
+          V(present), or V(absent), which in this role alone stops the build host's builds and deletes
+          them and their tools from C(source-builds). The store stays.
         type: raw
         default: present
       tensorflow_build_host:
