@@ -25,7 +25,8 @@ breaking_changes:
   - >-
     Of the ``UV_`` and ``PIP_`` variables, the build of a source package gets only those that choose indexes, versions
     and build options. Give a local source package, and the folders in ``find-links``, read permission for all users
-    if only ``nobody`` had it.
+    if only ``nobody`` had it. Your git configuration is asked for logins, but its ``insteadOf`` rules no longer apply
+    while resolving, so write the real address in the requirement.
 bugfixes:
   - When a disk fills up while packages are installed, the message names that file system and the setting that moves the work.
   - Under root, builds and verification use ``TMPDIR`` if other users can enter it.

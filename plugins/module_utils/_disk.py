@@ -4,9 +4,15 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 from pathlib import Path
 
 _FULL = re.compile(r"No space left|quota exceeded", re.IGNORECASE)
+
+
+def fullest(*folders: Path) -> Path:
+    """The one with the least free space, for a tool that writes to several."""
+    return min(filter(os.path.exists, folders), key=lambda each: shutil.disk_usage(each).free, default=folders[0])
 
 
 def advice(output: str, folder: Path, setting: str) -> str:

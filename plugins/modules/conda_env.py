@@ -82,7 +82,8 @@ options:
   keep:
     description:
       - How many generations stay after a switch, the latest in use first.
-      - One that a process uses, or that holds packages installed by hand, stays too.
+      - One that a process uses, that someone has added to or edited, or that a virtual environment was made from,
+        stays too.
     type: int
     default: 2
   prune:

@@ -18,13 +18,13 @@ def hosts_to_take_back(looks: Mapping[str, Json]) -> list[str]:
         return []
     latest = max(changes.values(), key=lambda change: change["time"])
     of_that_run = [each for each in changes.values() if each is latest or (each["id"] and each["id"] == latest["id"])]
-    differences = {each["difference"] for each in of_that_run} - {""}
-    reached = [name for name, each in changes.items() if each in of_that_run or each["difference"] in differences]
+    differences = {difference for each in of_that_run for difference in each["differences"]}
+    reached = [name for name, each in changes.items() if each in of_that_run or differences & {*each["differences"]}]
     return [name for name in reached if changes[name]["took"]] or reached
 
 
 def why_it_stays(look: Json) -> list[str]:
     return [
         f"{look['name']} stays at generation {look['generation']}: this host did not take the change that is undone.",
-        "To undo its own last change, roll it back alone, with --limit.",
+        "To undo its own last change, leave out with --limit the hosts that were changed or set up since.",
     ]

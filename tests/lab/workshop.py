@@ -72,7 +72,7 @@ class Workshop:
 
     def reset(self):
         for each in (*set(self.site.iterdir()) - self._bare, *self.home.iterdir(), *self.root.glob("*cache")):
-            shutil.rmtree(each) if each.is_dir() else each.unlink()
+            shutil.rmtree(each) if each.is_dir() and not each.is_symlink() else each.unlink()
         self.give(0)
         return self
 

@@ -81,6 +81,14 @@ def test_other_peoples_files_under_the_root_stay(builder):
     assert not ours.parent.exists()
 
 
+def test_what_someone_put_into_our_cache_stays(builder):
+    cache = builder / "root/cache"
+    write(cache / ".gpulab.json", json.dumps({"format": 1, "conda": [], "pip": []}))
+    ours, theirs = write(cache / "uv/CACHEDIR.TAG", ""), write(cache / "huggingface/model", "weights")
+    seal(builder)
+    assert (ours.exists(), theirs.read_text()) == (False, "weights")
+
+
 @pytest.mark.parametrize(
     ("inventory", "options", "refused"),
     [

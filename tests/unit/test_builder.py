@@ -113,6 +113,13 @@ def test_an_index_that_only_uvs_own_settings_name(shop, server):
     assert_it_saw_nothing(shop)
 
 
+def test_a_private_repository_whose_login_a_credential_helper_has(shop, server):
+    shop.write(".gitconfig", "[credential]\nhelper = store\n")
+    shop.write(".git-credentials", server.with_login.removesuffix("/simple"))
+    shop.build({"pip": [f"spy @ git+{server.url}/spy.git"]}, {**server.env, "PIP_INDEX_URL": server.index})
+    assert_it_saw_nothing(shop)
+
+
 def test_a_private_repository_in_a_shared_root(shop, server):
     """Root acts there as the folder's owner, whose files package code must not reach either."""
     env = with_netrc(shop, server)
@@ -128,6 +135,8 @@ def test_a_private_repository_in_a_shared_root(shop, server):
 def test_an_ordinary_users_build_reads_neither_their_files_nor_their_variables(shop, server):
     shop.write(".config/uv/uv.toml", f'index-url = "{server.with_login}"')
     shop.write(".pypirc", SECRET)
+    shop.write("elsewhere/tokenrc", SECRET)
+    (shop.home / ".cache").symlink_to("elsewhere")
     shop.give(workshop.USER)
     env = {**server.env, "PIP_INDEX_URL": server.with_login}
     shop.build({"pip": [f"{server.index}/spy/spy-1.0.tar.gz"]}, env, workshop.USER)

@@ -99,6 +99,17 @@ def test_only_a_hash_finds_an_edit_that_keeps_size_and_time(built):
     assert "someone edited share/table.txt" in drift.by_hand(built)[0]
 
 
+def test_a_wheel_that_describes_its_own_file_wrongly_is_no_edit(tmp_path, monkeypatch):
+    take = inventory.take
+
+    def patched_by_its_maker(target):
+        write(target.prefix / SITE / "kit/part0.py", "PATCHED = True\n")
+        take(target)
+
+    monkeypatch.setattr(inventory, "take", patched_by_its_maker)
+    assert drift.by_hand(build(tmp_path, "today")) == []
+
+
 def test_a_copy_that_keeps_only_whole_seconds_is_unchanged(tmp_path):
     target = build(tmp_path, "today")
     for file in target.prefix.rglob("*"):
@@ -145,9 +156,8 @@ def test_a_virtual_environment_counts_while_it_leads_to_the_generation(tmp_path)
     assert [os.readlink(each) for each in target.layout.venvs.iterdir()] == [str(tmp_path / "ours")]
 
 
-def test_in_a_shared_root_another_hosts_virtual_environment_counts_unseen(tmp_path):
-    build(tmp_path / "shared", "today")
-    target = Generation(Layout(tmp_path / "own", tmp_path / "shared"), "lab", 1)
+def test_another_hosts_virtual_environment_counts_unseen(tmp_path):
+    target = build(tmp_path / "root", "today")
     link_to(target, tmp_path / "elsewhere", host="gpu-02")
     assert venvs.made_from(target) == [f"{tmp_path}/elsewhere on gpu-02"]
 

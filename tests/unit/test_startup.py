@@ -88,6 +88,11 @@ def test_what_a_job_sets_itself_reaches_its_children(environment):
     assert (seen["THREADS"], seen["PATH"]) == ("9", "/mine:/bin")
 
 
+def test_a_jobs_cards_are_never_widened(environment):
+    parent, child = environment("a", CUDA_VISIBLE_DEVICES="0"), environment("b")
+    assert json.loads(run(parent, as_child(child, SHOW)))["CUDA_VISIBLE_DEVICES"] == "0"
+
+
 @pytest.mark.parametrize("shell", ["sh", "bash"])
 def test_activation_keeps_any_value_as_text_and_deactivation_restores(tmp_path, shell):
     draw = random.Random(4)

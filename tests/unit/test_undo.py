@@ -6,7 +6,7 @@ from plugins.plugin_utils._undo import hosts_to_take_back
 
 
 def change(run, time, difference, took=True):
-    return {"change": {"id": run, "time": time, "difference": difference, "took": took}}
+    return {"change": {"id": run, "time": time, "differences": [*difference], "took": took}}
 
 
 CASES = {
@@ -17,6 +17,10 @@ CASES = {
     "a canary and then the rest": (
         {"canary": change("first", 5, "x"), "rest": change("second", 9, "x"), "missed": change("old", 1, "z")},
         ["canary", "rest"],
+    ),
+    "a new TensorFlow under release 1.0.0, which gave CPU and GPU hosts different packages": (
+        {"cpu": change("", 9, "xt"), "gpu": change("", 8, "yt"), "missed": change("", 1, "z")},
+        ["cpu", "gpu"],
     ),
     "a host where the change did not pass verification": (
         {"took": change("new", 9, "x"), "staged": change("new", 8, "x", took=False)},

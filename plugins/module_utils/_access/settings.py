@@ -57,7 +57,9 @@ class Settings:
         _add_stored(keys, _text(store))
         variables = {name: keys.take_from(value) for name, value in given.items() if _HANDED_ON.fullmatch(name)}
         public = {level: keys.take_from(_without_gateways_part(text)) for level, text in texts.items()}
-        keys.take_from("\n".join(requirements))
+        wanted = "\n".join(requirements)
+        keys.take_from(wanted)
+        _ask_git(keys, environ, wanted)
         _add_named(keys, environ, [variables.get(key, "") for key in ("UV_INDEX", "UV_DEFAULT_INDEX")], public.values())
         for each in keys.sources:  # uv sends this token there by itself.
             if each.origin == ("https", "huggingface.co", 443) and environ.get("HF_TOKEN"):
@@ -196,3 +198,16 @@ def _ask_keyring(keys: Keys, environ: Mapping[str, str], settings: str) -> None:
             if done.ok:
                 keys.add_login(scheme + rest, Login(Secret(user), Secret(done.stdout.rstrip("\n"))))
                 break
+
+
+def _ask_git(keys: Keys, environ: Mapping[str, str], requirements: str) -> None:
+    """Ask git's credential helpers for each repository that has no login yet. Nobody is prompted."""
+    quiet = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "false", "GCM_INTERACTIVE": "never"}
+    ask = 'printf "url=%s\\n\\n" "$0" | git credential fill'
+    for url in sorted(set(re.findall(r"git\+(https?://[^\s/@]+/[^\s@#;]+)", requirements))):
+        with contextlib.suppress(ValueError):  # The tools will refuse the address too, and say why.
+            if keys.header(Place.at(url)) is None:
+                done = run(["/bin/sh", "-c", ask, url], timeout=60, env={**environ, **quiet}, cwd=Path("/"))
+                answer = dict(re.findall(r"(?m)^(username|password)=(.*)", done.stdout))
+                if done.ok and len(answer) == 2:
+                    keys.add_login(url, Login(Secret(answer["username"]), Secret(answer["password"])))

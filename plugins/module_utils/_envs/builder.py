@@ -115,7 +115,11 @@ def builder_for(python: Path, uv: Path, environ: Mapping[str, str], requirements
     variables = {**settings.variables, **pip_certificates(settings.variables)}
     named = _local_paths([*requirements, *variables.values(), *settings.uv_files.values()])
     uses_ssh = any("ssh://" in each for each in requirements)
-    hidden = _hidden(Path(environ.get("HOME") or Path.home()), settings.private_files, uses_ssh=uses_ssh)
+    if uses_ssh and os.getuid() != 0 and "SSH_AUTH_SOCK" in environ:
+        variables["SSH_AUTH_SOCK"] = environ["SSH_AUTH_SOCK"]
+    hidden = _hidden(
+        Path(os.path.realpath(environ.get("HOME") or Path.home())), settings.private_files, uses_ssh=uses_ssh
+    )
     # Root works in a shared root as its owner. It stays so only where the build needs that user's keys or files.
     needs_the_owner = uses_ssh or not all(map(_scratch.is_open_to_all, _local_paths(requirements)))
     with contextlib.ExitStack() as stack:
@@ -164,8 +168,12 @@ def _local_paths(texts: Iterable[str]) -> list[Path]:
 
 def _hidden(home: Path, files: Iterable[Path], *, uses_ssh: bool) -> list[str]:
     """The files with credentials that we know of, and the dot files in the user's home, where programs keep theirs."""
-    dot_files = [each for each in Path(os.path.realpath(home)).glob(".*") if not (uses_ssh and each.name == ".ssh")]
-    return sorted({*map(str, dot_files), *(os.path.realpath(each) for each in files if os.path.isfile(each))})
+    dot_files = [each for each in home.glob(".*") if not (uses_ssh and each.name == ".ssh")]
+    targets = (Path(os.path.realpath(each)) for each in dot_files if each.is_symlink() and os.path.exists(each))
+    # A link such as ~/.cache often leads to another disk. One that leads to the system's files hides nothing.
+    theirs = [each for each in targets if each.stat().st_uid == os.geteuid() != 0 and each not in (home, *home.parents)]
+    named = (os.path.realpath(each) for each in files if os.path.isfile(each))
+    return sorted({*map(str, (*dot_files, *theirs)), *named})
 
 
 @contextlib.contextmanager

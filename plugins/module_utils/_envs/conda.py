@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Iterator
 from urllib.parse import urlsplit
 
-from .. import _disk, _scratch
+from .. import _scratch
 from .._errors import StackError
 from .._process import Completed, run
 from .._secret import Secret, split_login
@@ -102,10 +102,7 @@ def _transfer(layout: Layout, recipe: Recipe, *arguments: str, **variables: str)
     if not done.ok:
         swapped = "SHA256 doesn't match" in done.stderr
         advice = "Check the mirror before you trust it." if swapped else "Check the network and the free space."
-        advice = (
-            _disk.advice(done.stderr, layout.store, "conda_env_shared_root" if layout.shared else "conda_env_root")
-            or advice
-        )
+        advice = layout.full_disk_advice(done.stderr) or advice
         raise StackError(
             f"Installing the conda packages failed: micromamba {done.ending}. {advice}\n{tail(done.stderr)}"
         )

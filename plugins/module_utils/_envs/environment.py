@@ -169,11 +169,17 @@ class Environment:
             foreign = self._layout.shared and each.labels != recipe.labels  # Other hosts plan by them.
             if each.record["recipe"] == recipe.essentials() and not (strays or foreign):
                 lost = each.missing() + (containers.lost(each) if recipe.image else [])
-                if not lost and (each.is_current or inventory.changes(each).is_intact):
+                if not lost and (each.is_current or self._can_be_reused(each)):
                     return each
                 if each.is_current:
                     self._warnings.append(f"'{self._name}' has lost {listing(lost)}, so it is built again.")
         return None
+
+    def _can_be_reused(self, target: Generation) -> bool:
+        """What people added to a generation comes back only with a return to it, and an edit never does."""
+        changes = inventory.changes(target)
+        was_in_use = target.number in history.read(self._layout, self._name).used
+        return not (changes.edited or changes.deleted or changes.packages or (changes.added and not was_in_use))
 
     def _use(self, target: Generation, *, kernel: bool, changed: bool) -> Json:
         switching = not target.is_current
@@ -227,10 +233,16 @@ class Environment:
         if self._layout.shared:
             kept |= {past.staged for past in pasts if past.staged}
         once_used = {number for past in pasts for number in past.used}
-        every, current = generation.finished(self._layout, self._name), generation.current(self._layout, self._name)
-        # A run that built beside this one is about to verify its own, and switch to it.
-        awaited = {each.number for each in every if current and each.was_built_alongside(current)} - once_used
-        return [each for each in every if each.number not in kept | awaited and not each.is_current]
+        every = generation.finished(self._layout, self._name)
+        kept |= {each.number for each in every if each.number not in once_used and self._is_awaited(each, target)}
+        return [each for each in every if each.number not in kept and not each.is_current]
+
+    def _is_awaited(self, staged: Generation, target: Generation | None) -> bool:
+        """Whether another run may be about to verify this generation, and switch to it."""
+        if target and staged.was_built_alongside(target):
+            return True
+        is_recent = time.time() - staged.record.get("built", {"ended": 0})["ended"] < pruning.PAUSE_SECONDS
+        return is_recent and not (self._upkeep.prune or staged.failure_marker.exists())
 
     def _mention_hand_changes(self, target: Generation) -> None:
         """A run with nothing to do looks only at the list of packages, which is quick."""

@@ -47,6 +47,11 @@ class Generation:
         return self.records / "in-use"
 
     @property
+    def failure_marker(self) -> Path:
+        """It exists once a verification has failed, so no run is waiting to switch to this generation."""
+        return self.records / "failed"
+
+    @property
     def site_packages(self) -> Path | None:
         # conda-forge links lib/python3.1 to lib/python3.1x.
         return next(

@@ -15,14 +15,14 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Collection, Iterable, Iterator
 
-from .. import _store
+from .. import _delivery, _store
 from . import package_files
 from .generation import Generation
 from .recipe import project_name
 
 # Our own records, and what programs write by themselves and can write again.
 _NOBODYS_WORK = re.compile(
-    r"\.gpulab/\.?((generation|lock|files|verified-[^/]*)\.json(\.\w+)?|in-use)|conda-meta/(history|mamba\.lock)"
+    r"\.gpulab/\.?((generation|lock|files|hashes|verified-[^/]*)\.json(\.\w+)?|in-use|failed)|conda-meta/(history|mamba\.lock)"
     r"|(.*/)?__pycache__/[^/]*\.(pyc|nb[ic])(\.\d+)?|lib/python2\.7/.*\.pyc|var/cache/fontconfig/.*"
 )
 _WRITTEN_BY_RELEASE_1 = re.compile(
@@ -45,15 +45,16 @@ class Changes:
         """All that would be lost with the generation."""
         return [*self.packages, *self.edited, *self.added]
 
-    @property
-    def is_intact(self) -> bool:
-        """Whether every file that it was built with is as it was. More may have been added."""
-        return not (self.edited or self.deleted)
-
 
 def take(generation: Generation) -> None:
     """List the files as they are now, at the end of a build."""
-    _save(generation, {path: _stamp(generation, path, status) for path, status in _walk(generation.prefix).items()})
+    present = _walk(generation.prefix)
+    _save(generation, {path: _stamp(generation, path, status) for path, status in present.items()})
+    # Some wheels were patched after their RECORD was written. Their files get a hash of ours.
+    wrong = (path for path, size in _listed_sizes(generation) if path in present and present[path].st_size != size)
+    own = {path: _delivery.digest(generation.prefix / path) for path in wrong if stat.S_ISREG(present[path].st_mode)}
+    if own:
+        _store.save(generation.records / "hashes.json", {"sha256": own})
 
 
 @contextlib.contextmanager
@@ -79,7 +80,8 @@ def changes(generation: Generation, *, hash_all: bool = False) -> Changes:
         return Changes([], [], [], [])
 
     lists = _lists(generation)
-    hashes = _hashes(lists.values())
+    own = _store.load(generation.records / "hashes.json") or {"sha256": {}}
+    hashes = _hashes([*lists.values(), own["sha256"]])
     unproved = {path for path in touched if package_files.UNKNOWN in hashes.get(path, [package_files.UNKNOWN])}
     to_read = {path: hashes[path] for path in (stamps if hash_all else touched) if path in hashes}
     edited = unproved.union(package_files.mismatches(generation.prefix, to_read))
@@ -161,13 +163,24 @@ def _lists(generation: Generation) -> dict[str, dict[str, str]]:
     for record in prefix.glob("conda-meta/*.json"):
         with contextlib.suppress(*package_files.UNREADABLE):
             found[f"conda-meta/{record.name}"] = dict(package_files.of_installed_conda_package(record))
-    if generation.site_packages:
-        site = os.path.relpath(generation.site_packages.resolve(), prefix)
-        for record in generation.site_packages.glob("*.dist-info/RECORD"):
-            with contextlib.suppress(*package_files.UNREADABLE):
-                files = {os.path.normpath(f"{site}/{path}"): digest for path, digest in package_files.of_wheel(record)}
-                found[f"{site}/{record.parent.name}/RECORD"] = files
+    for site, record in _wheel_records(generation):
+        with contextlib.suppress(*package_files.UNREADABLE):
+            files = {os.path.normpath(f"{site}/{path}"): digest for path, digest in package_files.of_wheel(record)}
+            found[f"{site}/{record.parent.name}/RECORD"] = files
     return found
+
+
+def _listed_sizes(generation: Generation) -> Iterator[tuple[str, int]]:
+    for site, record in _wheel_records(generation):
+        with contextlib.suppress(*package_files.UNREADABLE):
+            yield from ((os.path.normpath(f"{site}/{path}"), size) for path, size in package_files.sizes(record))
+
+
+def _wheel_records(generation: Generation) -> Iterator[tuple[str, Path]]:
+    """Each RECORD, with the path of site-packages in the generation."""
+    if generation.site_packages:
+        site = os.path.relpath(generation.site_packages.resolve(), generation.prefix)
+        yield from ((site, record) for record in generation.site_packages.glob("*.dist-info/RECORD"))
 
 
 def _hashes(lists: Iterable[dict[str, str]]) -> dict[str, Collection[str]]:

@@ -30,7 +30,7 @@ def forget(layout: Layout, name: str) -> None:
 
 
 def describe(current: Generation) -> Json:
-    """Its run's `id` and `time`, a fingerprint of the `difference` that it made, and whether the host `took` it.
+    """Its run's `id` and `time`, fingerprints of the `differences` that it made, and whether the host `took` it.
 
     A change that was rolled back is still the last one. Release 1.0.0 noted no run, so the time is the history's.
     """
@@ -41,14 +41,19 @@ def describe(current: Generation) -> Json:
     neighbour = next((others[number] for number in past.used if number in others), None)
     before, after = (current, staged or neighbour) if staged or past.rolled_back else (neighbour, current)
     run = _store.load(_file(layout, name)) or {"id": "", "time": history.changed_at(layout, name)}
-    return {**run, "difference": _difference(before, after) if before and after else "", "took": not staged}
+    return {**run, "differences": _differences(before, after) if before and after else [], "took": not staged}
 
 
-def _difference(before: Generation, after: Generation) -> str:
-    """In what was asked for, which is the same on hosts of different kinds; failing that, in the packages."""
+def _differences(before: Generation, after: Generation) -> list[str]:
+    """Hosts that took the same change share one of these, even where the plan gave them different packages."""
     old, new = (set(each.recipe.text().splitlines()) for each in (before, after))
-    found = [sorted(old - new), sorted(new - old)] if old != new else pins.changes(before.lock, after.lock)
-    return _store.fingerprint(found) if found else ""
+    found: list[object] = [
+        [sorted(old - new), sorted(new - old)] if old != new else pins.changes(before.lock, after.lock)
+    ]
+    for key in ("wishes", "tensorflow"):
+        if before.labels.get(key) != after.labels.get(key):
+            found.append([before.labels.get(key), after.labels.get(key)])
+    return [_store.fingerprint(each) for each in found if each]
 
 
 def _file(layout: Layout, name: str) -> Path:

@@ -16,7 +16,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import ContextManager, Iterator
 
-from .. import _store, _trust
+from .. import _disk, _store, _trust
 from .._detect.system import glibc
 from .._errors import StackError
 from .._process import Account, holding
@@ -111,6 +111,11 @@ class Layout:
                 f"Too little disk space: {purpose} needs about {size(needed)} under {place}, and {size(free)} "
                 "is free. Free some space, or set conda_env_root to a larger file system."
             )
+
+    def full_disk_advice(self, output: str) -> str:
+        """Empty unless a tool's output tells of a full disk. The cache and the generations may be on different ones."""
+        folder = _disk.fullest(self.store, self.cache, self.store / "generations")
+        return _disk.advice(output, folder, "conda_env_shared_root" if self.shared else "conda_env_root")
 
     def distrust(self) -> str | None:
         """Why root must not use what is here, if so. In a shared root it also trusts that folder's owner."""

@@ -27,6 +27,12 @@ def of_wheel(record: Path) -> Iterator[tuple[str, str]]:
             yield row[0], found if algorithm == "sha256" else UNKNOWN
 
 
+def sizes(record: Path) -> list[tuple[str, int]]:
+    """Those that a wheel's RECORD gives."""
+    with record.open(encoding="utf-8", newline="") as lines:
+        return [(row[0], int(row[2])) for row in csv.reader(lines) if row and row[2]]
+
+
 def of_installed_conda_package(record: Path) -> Iterator[tuple[str, str]]:
     """Each file's SHA-256, by its path in the environment. `record` is a file in conda-meta."""
     for each in json.loads(record.read_bytes())["paths_data"]["paths"]:

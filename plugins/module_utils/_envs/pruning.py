@@ -15,7 +15,7 @@ from .generation import Generation
 from .layout import Layout
 
 _MOST_NAMED = 5
-_BETWEEN_STEPS_SECONDS = 3600
+PAUSE_SECONDS = 3600  # The longest that a run is taken to wait between two steps, as for a fleet's slowest host.
 
 
 @dataclass
@@ -77,7 +77,7 @@ def progress_file(target: Generation) -> Path:
 
 def is_being_built(target: Generation) -> bool:
     with contextlib.suppress(FileNotFoundError):
-        return time.time() - os.stat(progress_file(target)).st_mtime < _BETWEEN_STEPS_SECONDS
+        return time.time() - os.stat(progress_file(target)).st_mtime < PAUSE_SECONDS
     return False
 
 

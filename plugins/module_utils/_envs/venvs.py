@@ -74,7 +74,7 @@ def _alive(link: Path, generation: Generation) -> str | None:
         path = os.readlink(link)
     except OSError:
         return None
-    if generation.layout.shared and host != os.uname().nodename:
+    if host != os.uname().nodename:  # Hosts share a shared root, and also a root in a home folder on NFS.
         return f"{path} on {host}"
     try:
         return path if _is_in(_home(path), generation) else None

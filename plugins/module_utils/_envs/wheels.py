@@ -7,7 +7,6 @@ import re
 from pathlib import Path
 from typing import Callable, ContextManager, Iterable, Sequence
 
-from .. import _disk
 from .._errors import StackError
 from .._process import Completed, run
 from .._sandbox import SYSTEM_PATH, write_lines
@@ -175,12 +174,7 @@ class Wheels:
 
     def _require(self, done: Completed, activity: str) -> None:
         if not done.ok:
-            layout = self._generation.layout
-            # The cache and the generations may be links to different disks.
-            folder = self._generation.prefix if f"{self._generation.prefix}/" in done.stderr else layout.cache
-            advice = _disk.advice(
-                done.stderr, folder, "conda_env_shared_root" if layout.shared else "conda_env_root"
-            ) or _advice(activity, done)
+            advice = self._generation.layout.full_disk_advice(done.stderr) or _advice(activity, done)
             raise StackError(f"{advice}\n{done.output}")
 
     def _check_against_conda(self, from_pip: set[str]) -> None:

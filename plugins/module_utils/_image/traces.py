@@ -11,7 +11,7 @@ from pathlib import Path
 from .. import _store
 from .._detect.sysroot import Sysroot
 from .._envs import generation, pruning
-from .._envs.layout import Layout
+from .._envs.layout import CACHE_RECORD, Layout
 from .._errors import StackError
 from .._packages import depot
 from .._store import Json
@@ -20,6 +20,7 @@ from .._system.ledger import Ledger
 from . import signing_key
 
 _HOST_RECORDS = ("state/*/gpus.json", "state/*/benchmarks.json", "state/*/verified/*.json")
+_IN_THE_CACHE = ("conda", "uv", "bundle", "explicit.txt", CACHE_RECORD)
 _LOCK_HOLDER = re.compile(rb".*, process \d+ on .*")
 
 
@@ -40,7 +41,8 @@ def remove(root: Sysroot, layout: Layout, *, check_mode: bool) -> Json:
         *(mark for each in every for mark in each.records.glob("verified-*.json")),
         *records,
         *([lock] if _LOCK_HOLDER.fullmatch(Sysroot().raw(str(lock))) else []),
-        *(layout.cache, root.path(str(depot.LASTING)), *keys),
+        *(layout.cache / name for name in _IN_THE_CACHE),
+        *(root.path(str(depot.LASTING)), *keys),
     ]
     going = [path for path in paths if os.path.lexists(path)]
     sources = {own.role: _closed_sources(own) for own in Ledger.of("image").others()}
@@ -49,7 +51,8 @@ def remove(root: Sysroot, layout: Layout, *, check_mode: bool) -> Json:
             Ledger.of(role).delete(files)
         for path in going:
             shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
-        for folder in (each for file in records for each in file.parents if layout.root in each.parents):
+        emptied = [each for file in records for each in file.parents if layout.root in each.parents]
+        for folder in (*emptied, layout.cache / "builds", layout.cache):  # Release 1.0.0 built in the cache.
             with contextlib.suppress(OSError):  # It holds someone else's files too.
                 folder.rmdir()
     removed = {*map(str, (*old.deleted, *going)), *(file for files in sources.values() for file in files)}

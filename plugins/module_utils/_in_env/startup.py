@@ -56,6 +56,8 @@ def take_back() -> None:
     """Undo what the environment of a parent process has set. What the job itself has changed since stays."""
     for name in [each[len(SET) :] for each in os.environ if each.startswith(SET)]:
         value, was, now = os.environ.pop(SET + name), os.environ.pop(_WAS + name, None), os.environ.get(name)
+        if name.endswith("_VISIBLE_DEVICES"):  # A scheduler may have given this process just those cards.
+            continue
         if now == value and was is None:
             del os.environ[name]
         elif now == value or (now and value and name in _EXTENDED):
@@ -248,7 +250,6 @@ def _hide(cards: "list[str]", probe: str, variable: str) -> None:
     kept = [
         entries[each["ordinal"]] for each in devices if each["address"] not in cards and each["pci_id"] not in cards
     ]
-    # Never taken back: a scheduler may since have given a child the same value, as its only cards.
     os.environ[variable] = ",".join(kept)
 
 

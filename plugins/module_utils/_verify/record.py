@@ -43,6 +43,8 @@ def note_pass(generation: Generation, circumstances: Json, result: Json) -> None
 
 def note_failure(generation: Generation) -> None:
     _file(generation).unlink(missing_ok=True)
+    if not generation.layout.shared:
+        _store.write_text(generation.failure_marker, "")
 
 
 def _file(generation: Generation) -> Path:
