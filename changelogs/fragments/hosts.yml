@@ -5,8 +5,8 @@ breaking_changes:
     newer TensorFlow. The host gets the best TensorFlow that runs on it, and the warning ``newer-driver`` or
     ``newer-rocm`` says what a newer one would allow. To have it replaced as before, run ``site`` once with
     ``-e nvidia_driver_update=true`` or ``-e rocm_driver_update=true``, or name a version in ``nvidia_driver_branch``,
-    ``rocm_driver_version`` or ``tensorflow_version``. To keep it on a host that your lock has no fitting entry for,
-    run ``gpulab.stack.lock`` again.
+    ``rocm_driver_version`` or ``tensorflow_version``. A host whose driver cannot run the locked release is refused as
+    ``lock-stale``; run ``gpulab.stack.lock`` again.
   - >-
     stack_plan - it now refuses what ``site`` refuses, where it used to promise a driver or ROCm that no role would
     install. To ask about a system that the roles do not serve, describe its driver too, as in
@@ -17,9 +17,10 @@ breaking_changes:
     run, and the report says so. Set ``gpu_host_user_scripts: true`` to run them unprotected, as before.
   - >-
     ``bake`` refuses an inventory of several hosts unless they are named. To bake several builders at once, give
-    ``--limit`` or ``-e gpu_host_targets=all``.
+    ``--limit`` or ``-e gpu_host_targets=all``. It also refuses a host whose GPUs have been verified there, since
+    that is a server in use and not an image builder.
   - >-
-    rocm_driver - a host's own udev rule for AMD's GPUs is no longer overridden. Where an earlier run opened the GPUs to
+    rocm_driver - a host's own udev rule that restricts AMD's GPUs is no longer overridden. Where an earlier run opened the GPUs to
     everyone over such a rule, the next run closes them again. Add the users who need them to ``rocm_driver_users``, or
     remove your rule. ``rocm_driver_access: everyone`` is refused while the rule restricts them.
 security_fixes:
@@ -29,7 +30,7 @@ security_fixes:
     programs from or write in, if another user can change it. The message names the folder and the command that mends it.
   - The scheduled check no longer follows a link with which the exporter's user could make root write elsewhere.
 minor_changes:
-  - gpu_facts - the new fact ``amd_access_rules`` lists the site's own udev rules for AMD's GPUs.
+  - gpu_facts - the new fact ``amd_access_rules`` lists the site's own udev rules that restrict AMD's GPUs.
   - The plan says who may open AMD's GPUs.
   - gpu_facts - the new fact ``installed_by_us`` lists the drivers and the ROCm that this collection installed.
 bugfixes:

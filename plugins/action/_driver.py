@@ -52,7 +52,7 @@ class ActionModule(SystemAction, Link):
             for reason in plan["reasons"] if not self._recipe or self._recipe["hands_off"] else []:
                 self.announce(reason)
         # Only the host knows whether an earlier run left it drained.
-        idle = not self._recipe or (self._recipe["hands_off"] and not (alone or after))
+        idle = not (self._recipe and (self._recipe["locks"] or alone or after))
         found = {**_SKIPPED, "drained": False} if idle else run.look(check_mode=self._task.check_mode)
         needed, acts = found["status"] == "needed", not self._task.check_mode
         disrupts = needed and acts and found["disruptive"]

@@ -102,13 +102,14 @@ ansible_facts:
         rocm_releases: {description: Each ROCm's C(version) and C(path)., type: list, elements: dict}
         rocm: {description: The C(version) under C(/opt/rocm); null without one., type: dict}
         amd_access_rules:
-          description: The files of the site's own udev rules on who may open AMD's GPUs.
+          description: The files of the site's own udev rules that restrict who may open AMD's GPUs.
           type: list
           elements: str
         installed_by_us:
           description: Which of V(nvidia), V(amdgpu) and V(rocm) this collection installed.
           type: list
           elements: str
+        has_ledger: {description: Private., type: bool}
         privileged: {description: Private., type: bool}
         root_problem: {description: Private., type: str}
         environments: {description: Private., type: list, elements: dict}

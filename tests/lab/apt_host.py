@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from plugins.module_utils._detect import provenance
 from plugins.module_utils._detect.sysroot import Sysroot
 from plugins.module_utils._driver import steps
 from plugins.module_utils._driver.nvidia import Nvidia
@@ -114,7 +115,7 @@ class AptHost:
 
     def build(self, deb, name):
         for path, content in {**deb.files, "DEBIAN/control": deb.control()}.items():
-            self.write(f"build/{path}", content)
+            self.write(f"build/{path}", content).chmod(0o755)
         output("dpkg-deb", "-Znone", "--build", self.root / "build", self.write(name))
         shutil.rmtree(self.root / "build")
         return self.root / name
@@ -154,9 +155,17 @@ class AptHost:
         assert done.returncode == 0, done.stderr
         return done.stdout + done.stderr
 
+    def detect(self, fact):
+        """Detection puts the host's folder in front of the ledgers' folder by itself."""
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(ledger, "FOLDER", "/var/lib/gpulab")
+            return fact(Sysroot(self.root))
+
     def driver(self, update=False, **variables):
         """As the role has it, from the real planner."""
         facts = {"os": "ubuntu 24.04", "gpus": ["T4"], **({"nvidia_installed": self.on_disk} if self.on_disk else {})}
+        if variables.get("branch") == "keep":
+            facts.update(nvidia_driver=self.on_disk, has_ledger=self.detect(provenance.has_ledger))
         run = {"by": "nvidia_driver", "driver_update": update}
         named = {f"nvidia_driver_{key}": value for key, value in variables.items()}
         recipe = planner.plan({"host": facts, "environments": [{}], "run": run, **named})["internal"]["nvidia_driver"]

@@ -49,6 +49,8 @@ def modes_after_a_default_run(gpus):
         'SUBSYSTEM=="kfd", \\\n  GROUP="render", MODE:="660"',
         'KERNEL=="kfd|renderD[0-9]*", OWNER="alice"',
         'SUBSYSTEM=="drm",KERNEL=="renderD129",ATTRS{vendor}=="0x1002",GROUP="lab"',
+        'KERNEL=="renderD129", MODE="0660"\nKERNEL=="renderD128", MODE="0666"',
+        'SUBSYSTEM=="drm", KERNEL!="card*", GROUP="lab"',
     ],
 )
 def test_a_sites_rule_stands(gpus, rule):
@@ -63,6 +65,9 @@ def test_a_sites_rule_stands(gpus, rule):
         '# KERNEL=="kfd", MODE="0600"',
         'SUBSYSTEM=="usb", MODE="0660"\nKERNEL=="card*", SUBSYSTEM=="drm", GROUP="video"',
         'KERNEL=="renderD*", DRIVERS=="xocl", MODE="0660"',
+        'SUBSYSTEM=="drm", KERNEL=="renderD*", MODE="0666"',
+        'SUBSYSTEM=="drm", ATTRS{vendor}=="0x8086", GROUP="video", MODE="0660"',
+        'SUBSYSTEM=="drm", KERNEL!="renderD*", GROUP="video"',
         'KERNEL=="kfd", TAG+="uaccess"',
         'KERNEL=="kfd", GROUP="video", MODE="0660"',  # What amdgpu-dkms installs.
     ],
@@ -101,6 +106,7 @@ def test_under_a_sites_rule_nobody_verifies_as_a_member_of_its_group(gpus):
     [
         ("", {}, "Every user of the host may open the GPUs."),
         ("", {"rocm_users": ["alice"]}, "Only the groups render and video may open the GPUs; the users in"),
+        ('KERNEL=="kfd", MODE="0666"', {}, "Every user of the host may open the GPUs."),
         (FOR_A_GROUP, {}, f"The GPUs stay with the groups that /{FILE} allows."),
     ],
 )

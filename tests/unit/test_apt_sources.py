@@ -75,8 +75,9 @@ def test_our_entry_still_takes_only_its_own_key(host):
     assert subprocess.run(["apt-get", "update"], capture_output=True, check=False).returncode != 0
 
 
+@pytest.mark.parametrize("branch", ["auto", "keep"])
 @pytest.mark.parametrize("roles", [["nvidia_driver"], ["cuda_toolkit", "gpu_containers"]])
-def test_an_apt_that_our_old_entry_broke_is_mended(host, roles):
+def test_an_apt_that_our_old_entry_broke_is_mended(host, roles, branch):
     host.publish_nvidia([Deb("cuda-toolkit", "13.0.1-1")])
     has_a_working_driver(host)
     keyring = "keyrings/gpulab-nvidia.asc"
@@ -88,7 +89,8 @@ def test_an_apt_that_our_old_entry_broke_is_mended(host, roles):
     assert host.step("rehearse")["status"] == "needed"
     with pytest.raises(AssertionError, match="Conflicting values set for option Signed-By"):
         host.apt("update")
-    assert host.step("upkeep")["changed"]
+    assert host.step("upkeep", branch=branch)["changed"]
+    assert not (host.root / "var/lib/gpulab/edited").exists()
     assert complaints(host) == []
     assert host.step("rehearse")["status"] == "ready"
 

@@ -102,3 +102,12 @@ def test_a_stopped_login_screen_is_awaited_until_it_lets_go_of_the_card(host):
     threading.Timer(0.3, shutil.rmtree, [host.root / "proc/20"]).start()
     activity.await_login_screen_exit(root, activity.Desktop.of(root))
     assert 0.3 <= time.monotonic() - start < 20
+
+
+@pytest.mark.parametrize(("service", "busy"), [("gdm-password", True), ("xrdp-sesman", False)])
+def test_a_remote_desktop_counts_if_it_would_end_with_the_display_manager(host, service, busy):
+    display_manager(host, "gdm.service")
+    host.write(
+        "run/systemd/sessions/5", f"UID=1000\nUSER=alice\nTYPE=wayland\nCLASS=user\nREMOTE=1\nSERVICE={service}\n"
+    )
+    assert [each.startswith("alice is logged in") for each in causes(host, "gdm.service")] == [True] * busy

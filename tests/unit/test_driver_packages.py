@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from plugins.module_utils._detect import provenance
 from plugins.module_utils._detect.sysroot import Sysroot
 from plugins.module_utils._driver.kernel_packages import KernelPackages
 from plugins.module_utils._errors import StackError
@@ -184,6 +185,22 @@ def test_a_file_of_a_package_that_stays_is_found_before_anything_is_installed(ho
     assert (host.root / API).read_text() == ("new" if allowed else "theirs")
 
 
+@pytest.mark.parametrize(("moves", "overwrite"), [(True, True), (False, False)])
+def test_a_package_that_runs_dpkg_divert_is_not_refused_and_may_still_take_a_moving_file(host, moves, overwrite):
+    """Ubuntu's libnvidia-gl only lists and removes diversions. Debian's packages add them, to make room."""
+    host.has([Deb("libnvidia-extra-535", "1", files={API: ""})])
+    preinst = {"DEBIAN/preinst": "#!/bin/sh\ndpkg-divert --list\n"}
+    debs = [
+        Deb("libnvidia-gl-535", "2", files={API: "new", **preinst}),
+        Deb("libnvidia-extra-535", "2", files={"a": ""}),
+    ]
+    host.publish(debs)
+    order = Order([Package(each.name, each.version) for each in debs[: 1 + moves]])
+    with host.driver().supply.view([]) as view:
+        view.download(order)
+        assert view.without_collisions(order).overwrite == overwrite
+
+
 def test_two_new_packages_that_hold_one_file_are_refused(host):
     with pytest.raises(StackError, match="both hold"):
         install(host, *(Deb(name, "1", files={API: name}) for name in ("one", "two")))
@@ -269,14 +286,14 @@ def test_where_headers_need_their_kernel_it_comes_along_so_that_dkms_can_follow(
     assert (answer["kernels"], answer["notes"]) == ([kernel_name(51), kernel_name(60)], [])
 
 
-def has_our_signed_driver(host, series="generic", follows=True):
+def has_our_signed_driver(host, series="generic", follows=True, **variables):
     boots(host, 51, series=series)
     host.enforce_secure_boot()
     host.has(headless(OLD), "hold")
     host.has(signed(51, OLD)[: 1 + follows])
     host.has_driver_files(OLD, 51)
     stored(host, holds=[each.name for each in headless(OLD)], notes={"origin": "distribution"})
-    host.step("upkeep")
+    host.step("upkeep", **variables)
 
 
 @pytest.mark.parametrize("command", ["upgrade", "dist-upgrade"])
@@ -318,6 +335,92 @@ def test_removing_the_roles_files_lets_every_kernel_through(host):
     book = Ledger.of("nvidia_driver")
     book.delete(book.files)
     assert f"linux-image-{kernel_name(60)}" in upgrades(host)
+
+
+def test_a_kept_driver_of_ours_gets_the_kernel_gate(host):
+    has_our_signed_driver(host, branch="keep")
+    host.publish(archive(60, NEW))
+    assert f"linux-image-{kernel_name(60)}" not in upgrades(host)
+
+
+def test_a_kept_driver_on_a_host_without_a_ledger_needs_no_upkeep(host):
+    boots(host, 51)
+    host.has_driver_files(OLD, 51)
+    assert not host.driver(branch="keep").recipe["locks"]
+
+
+@pytest.mark.parametrize("busy", [False, True])
+def test_our_signed_driver_gets_the_package_that_follows_the_kernel_when_the_host_is_idle(host, busy):
+    has_our_signed_driver(host, "virtual", follows=False)
+    host.publish(archive(51, OLD, "virtual"))
+    host.write("proc/7/cmdline", "slurmstepd: [4711.batch]" if busy else "sleep")
+    answer = host.step("rehearse")
+    assert (list(changes(answer)), answer["disruptive"]) == ([] if busy else [f"{MODULES}-generic"], False)
+    assert any(f"{MODULES}-generic" in note for note in answer["notes"]) == busy
+
+
+def test_that_package_is_not_worth_a_new_kernel(host):
+    has_our_signed_driver(host, "virtual", follows=False)
+    host.publish(archive(60, OLD, "virtual"))
+    answer = host.step("rehearse")
+    assert (answer["packages"], answer["kernels"]) == ([], [kernel_name(51)])
+
+
+def has_our_dkms_driver_without_a_headers_tracker(host):
+    host.has(TOOLS + kernel(51) + trackers(51)[:1])
+    host.has_kernels(51)
+    host.has(nvidias(), "hold")
+    host.has_driver_files(NEW, 51)
+    stored(host, holds=[each.name for each in nvidias()], notes={"origin": "nvidia"})
+
+
+@pytest.mark.parametrize(("abi", "added"), [(51, ["linux-headers-generic"]), (60, [])])
+def test_our_dkms_driver_gets_a_headers_tracker_that_needs_no_new_kernel(host, abi, added):
+    has_our_dkms_driver_without_a_headers_tracker(host)
+    image, headers = kernel(abi)
+    headers.depends = image.name
+    host.publish([image, headers, *trackers(abi)])
+    host.publish_nvidia(nvidias())
+    assert list(changes(host.step("rehearse"))) == added
+
+
+def test_an_unreachable_repository_does_not_fail_a_host_that_lacks_only_optional_packages(host):
+    has_our_dkms_driver_without_a_headers_tracker(host)
+    answer = host.step("rehearse")
+    assert "change the packages" not in answer["steps"]
+    assert any("linux-headers-generic cannot be added. Cannot download the key" in note for note in answer["notes"])
+
+
+@pytest.mark.parametrize("pending", [False, True])
+def test_a_driver_that_someone_put_in_the_place_of_ours_is_theirs(host, pending):
+    boots(host, 51)
+    host.has(ubuntu.driver("570.211.01", "-server"))
+    host.has_driver_files("570.211.01", 51)
+    ours = [each.name for each in nvidias()]
+    stored(host, packages=ours, holds=ours, notes={"origin": "nvidia", "initramfs": pending})
+    assert host.detect(provenance.installed_by_us) == ["nvidia"] * pending
+    assert host.driver().is_managed() == pending
+    if not pending:
+        assert host.step("rehearse")["steps"] == [
+            "release the holds on the NVIDIA driver, which this role did not install"
+        ]
+        host.step("upkeep")
+        assert "origin" not in Ledger.of("nvidia_driver").notes
+
+
+@pytest.mark.parametrize(
+    ("ours", "installed", "replaced"),
+    [
+        ("nvidia-kernel-common-580-server", "nvidia-kernel-common-580-server nvidia-dkms-580-server-open", False),
+        ("nvidia-kernel-open-dkms", "nvidia-kernel-open-dkms nvidia-fs-dkms libnvidia-encode1", False),
+        ("nvidia-kernel-open-dkms", "nvidia-fs-dkms", False),
+        ("nvidia-kernel-open-dkms nvidia-kernel-common", "nvidia-kernel-dkms nvidia-kernel-common", True),
+        ("kmod-nvidia-open-dkms", "akmod-nvidia", True),
+    ],
+)
+def test_only_another_kernel_module_makes_it_another_driver(ours, installed, replaced):
+    own = {"packages": ours.split(), "holds": [], "notes": {}}
+    assert provenance.is_nvidia_replaced(own, installed.split()) == replaced
 
 
 class EnterpriseKernels:

@@ -62,3 +62,25 @@ def test_someone_elses_file_is_neither_overwritten_nor_removed(stored):
 def test_a_password_leaves_no_checksum_to_guess_it_from(stored):
     Ledger.of("rocm").write({str(stored.with_name("gpulab-a.conf")): File("password hunter2", private=True)})
     assert sorted(each.name for each in stored.parent.iterdir()) == ["gpulab-a.conf", "rocm.json"]
+
+
+@pytest.mark.parametrize("migrated", [False, True])
+def test_a_file_without_a_checksum_is_copied_before_its_text_is_lost(stored, migrated):
+    file = stored.with_name("gpulab-a.conf")
+    file.write_text("edited")
+    Ledger("rocm", files=[str(file)]).save()
+    if migrated:
+        Ledger.of("rocm").write({str(file): File("edited, migrated")}, derived=True)
+    Ledger.of("rocm").write({str(file): File("ours")})
+    assert [each.read_text() for each in stored.parent.glob("edited/*")] == ["edited" + ", migrated" * migrated]
+
+
+def test_the_copy_of_a_private_file_is_private_and_goes_with_it(stored):
+    file = stored.with_name("gpulab-a.conf")
+    Ledger.of("rocm").write({str(file): File("password one", private=True)})
+    file.write_text("password two")
+    Ledger.of("rocm").write({str(file): File("password one", private=True)})
+    (copy,) = stored.parent.glob("edited/*")
+    assert (copy.read_text(), copy.stat().st_mode & 0o077, copy.parent.stat().st_mode & 0o077) == ("password two", 0, 0)
+    Ledger.of("rocm").delete([str(file)])
+    assert not copy.exists()

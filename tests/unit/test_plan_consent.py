@@ -88,9 +88,23 @@ def test_someone_elses_rocm_is_used_and_the_hosts_default_is_left_to_them():
     assert planned["rocm"] == {"action": "keep", "version": "6.4.2"}
     assert not planned["internal"]["rocm"]["sets_default"]
     assert 'rocm_driver_version: "7.2"' in message(planned, "newer-rocm")
-    for facts, wish in (({"installed_by_us": ["rocm"]}, {}), ({}, {"version": "2.19"})):
-        replaced = plan("MI100", host={**ROCM, **facts}, options=SITE, **wish)
+    for facts, options in (({"installed_by_us": ["rocm"]}, {}), ({}, {"rocm_driver_version": "7.2"})):
+        replaced = plan("MI100", host={**ROCM, **facts}, options={**SITE, **options})
         assert (replaced["rocm"]["action"], replaced["internal"]["rocm"]["sets_default"]) == ("install", True)
+
+
+@pytest.mark.parametrize(
+    ("gpu", "theirs", "wish"),
+    [("RX 7900 XTX", "6.0.2", {}), ("RX 7900 XTX", "7.3.0", {}), ("MI100", "6.4.2", {"version": "2.19"})],
+)
+def test_a_rocm_that_goes_beside_someone_elses_never_becomes_the_default(gpu, theirs, wish):
+    releases = [{"version": theirs, "path": f"/opt/rocm-{theirs}"}]
+    options = {"run": {"by": "site", "rocm_libraries": True}}
+    for __ in ("first run", "second run"):
+        part = plan(gpu, host={**NOBLE, "rocm_releases": releases}, options=options, **wish)["internal"]["rocm"]
+        (ours,) = part["releases"]
+        assert (ours["version"] != theirs, part["sets_default"]) == (True, False)
+        releases = [*releases, {"version": ours["version"], "path": ours["folder"]}]
 
 
 @pytest.mark.parametrize("by", ["site", "rocm_driver"])

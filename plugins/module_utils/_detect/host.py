@@ -30,8 +30,9 @@ def software(root: Sysroot) -> Json:
     return {
         "privileged": os.geteuid() == 0,
         "docker": docker,
-        "amd_access_rules": udev.site_files(root),
+        "amd_access_rules": udev.restricting_files(root),
         "installed_by_us": provenance.installed_by_us(root),
+        "has_ledger": provenance.has_ledger(root),
         **nvidia_software.describe(root),
     }
 

@@ -3,26 +3,58 @@
 from __future__ import annotations
 
 import re
+from typing import Iterable
 
 from .. import _store
 from .._errors import StackError
 from .._store import Json
 from .._system import ledger
+from .._system.commands import attempt, exists
 from .sysroot import Sysroot
 
 ROCM_LOADER_FILE = "/etc/ld.so.conf.d/000-gpulab-rocm.conf"  # Written when the role sets the default release.
 # A release is ours if we installed its runtime. Adding a missing library to someone else's does not make it so.
 _ROCM_RUNTIME = re.compile(r"hsa-rocr|rocm-dev(?!ice)|amdrocm-(base|core)\d")
+# The packages that tell one NVIDIA driver from another. Ubuntu has the first kind, also beside prebuilt modules.
+_NVIDIA_MARKS = (
+    re.compile(r"nvidia-kernel-common-\d{3}.*"),
+    re.compile(r"nvidia-dkms.*|nvidia-(.+-)?kernel(-open)?-dkms|a?kmod-nvidia(-(latest|open|\d).*)?"),
+)
+_PACKAGE_LEDGERS = ("nvidia_driver", "cuda_toolkit", "gpu_containers", "rocm_driver", "rocm")
 
 
 def installed_by_us(root: Sysroot) -> list[str]:
     """Any of `nvidia`, `amdgpu` and `rocm`. Packages that we only hold are not ours."""
+    nvidia = _ledger(root, "nvidia_driver")
     ours = {
-        "nvidia": _ledger(root, "nvidia_driver")["notes"].get("origin"),
+        "nvidia": nvidia["notes"].get("origin") and not is_nvidia_replaced(nvidia, _package_names(root)),
         "amdgpu": _ledger(root, "rocm_driver")["notes"].get("origin"),
         "rocm": _is_default_rocm_ours(_ledger(root, "rocm")),
     }
     return [name for name, installed in ours.items() if installed]
+
+
+def has_ledger(root: Sysroot) -> bool:
+    """Whether a role that installs packages has left files or holds on the host."""
+    return any(own["files"] or own["holds"] for own in (_ledger(root, role) for role in _PACKAGE_LEDGERS))
+
+
+def is_nvidia_replaced(own: Json, installed: Iterable[str]) -> bool:
+    """Whether someone has put another driver in the place of the one in our ledger. Takes the packages' names."""
+    if any(map(own["notes"].get, ledger.UNFINISHED)):
+        return False
+    names = list(installed)
+    marks = next(filter(None, (set(filter(each.fullmatch, names)) for each in _NVIDIA_MARKS)), set())
+    return bool(marks) and marks.isdisjoint([*own["packages"], *own["holds"]])
+
+
+def _package_names(root: Sysroot) -> list[str]:
+    status = root.text("/var/lib/dpkg/status")
+    if not status and exists("rpm"):
+        return attempt("rpm", f"--root={root.path('/')}", "-qa", r"--queryformat=%{NAME}\n", timeout=60).stdout.split()
+    gone = re.compile(r"^Status: .* (not-installed|config-files)$", re.MULTILINE)
+    present = "\n".join(record for record in status.split("\n\n") if not gone.search(record))
+    return re.findall(r"^Package: (\S+)", present, re.MULTILINE)
 
 
 def _is_default_rocm_ours(own: Json) -> bool:
@@ -36,4 +68,4 @@ def _ledger(root: Sysroot, role: str) -> Json:
         found = _store.load(root.path(f"{ledger.FOLDER}/{role}.json"))
     except (OSError, StackError):  # Detection goes on. The role itself reports a ledger that it cannot read.
         found = None
-    return {"files": [], "notes": {}, **(found or {})}
+    return {"packages": [], "files": [], "holds": [], "notes": {}, **(found or {})}

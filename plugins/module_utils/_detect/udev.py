@@ -13,17 +13,21 @@ from .sysroot import Sysroot
 # The last rule wins, and amdgpu-dkms brings one of its own.
 OUR_FILE = "/etc/udev/rules.d/99-gpulab-amdgpu.rules"
 _FOLDERS = ("/usr/local/lib/udev/rules.d", "/run/udev/rules.d", "/etc/udev/rules.d")  # Packages use /usr/lib.
-_PAIR = re.compile(r'(\w+)(?:\{[^}]*\})?\s*(==|!=|:=|\+=|=)\s*e?"([^"]*)"')
+_PAIR = re.compile(r'(\w+(?:\{[^}]*\})?)\s*(==|!=|:=|\+=|=)\s*e?"([^"]*)"')
+# Each kind of node, with its subsystem and the names that it can have.
 _NODES = {
-    "kfd": {"SUBSYSTEM": ["kfd"], "KERNEL": ["kfd"]},
-    "render": {"SUBSYSTEM": ["drm"], "KERNEL": [f"renderD{minor}" for minor in range(128, 256)]},
+    "kfd": ("kfd", ["kfd"]),
+    "render": ("drm", [f"renderD{minor}" for minor in range(128, 256)]),
 }
+# What a rule can ask about the card behind a node, and the answer for AMD's.
+_CARD = {"DRIVERS": "amdgpu", "ATTRS{vendor}": "0x1002", "ATTR{device/vendor}": "0x1002"}
 
 
 @dataclass(frozen=True)
 class Rule:
     file: str
     node: str  # kfd or render
+    names: tuple[str, ...]  # Those of the kind that it applies to.
     mode: int | None
     group: str | None
 
@@ -42,29 +46,36 @@ def site_rules(root: Sysroot) -> list[Rule]:
     return found
 
 
-def site_files(root: Sysroot) -> list[str]:
-    return list(dict.fromkeys(rule.file for rule in site_rules(root)))
+def restricting_files(root: Sysroot) -> list[str]:
+    """The files whose rule has the last word on a node, and keeps it from some users."""
+    last = {name: rule for rule in site_rules(root) for name in rule.names}
+    return sorted({rule.file for rule in last.values() if rule.restricts})
 
 
 def _rules(root: Sysroot, file: str) -> Iterator[Rule]:
-    """Those that set the owner, group or mode of such a node. Conditions other than its name are taken to hold."""
+    """Those that set the owner, group or mode of such a node."""
     lines = [line for line in root.text(file).splitlines() if not line.lstrip().startswith("#")]
     for line in "\n".join(lines).replace("\\\n", "").splitlines():
         pairs = _PAIR.findall(line)
-        matches = {key: value.split("|") for key, operator, value in pairs if operator == "=="}
         sets = {key: value for key, operator, value in pairs if operator in ("=", ":=")}
-        drivers = matches.get("DRIVERS", ["amdgpu"])
-        if not (sets.keys() & {"MODE", "GROUP", "OWNER"} and _any_match(["amdgpu"], drivers)):
+        if not sets.keys() & {"MODE", "GROUP", "OWNER"}:
             continue
         mode = int(sets["MODE"], 8) if re.fullmatch("[0-7]+", sets.get("MODE", "")) else None
-        for node, names in _NODES.items():
-            fits = [_any_match(names[key], matches[key]) for key in names if key in matches]
-            if all(fits) and (fits or (node == "render" and "DRIVERS" in matches)):
-                yield Rule(file, node, mode, sets.get("GROUP"))
+        asked = {key for key, operator, __ in pairs if operator == "=="}
+        for node, (subsystem, names) in _NODES.items():
+            is_aimed = asked & {"SUBSYSTEM", "KERNEL", *(_CARD if node == "render" else ())}
+            fitting = tuple(name for name in names if _holds(pairs, {**_CARD, "SUBSYSTEM": subsystem, "KERNEL": name}))
+            if is_aimed and fitting:
+                yield Rule(file, node, fitting, mode, sets.get("GROUP"))
 
 
-def _any_match(names: list[str], patterns: list[str]) -> bool:
-    return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
+def _holds(pairs: list[tuple[str, str, str]], device: dict[str, str]) -> bool:
+    """Whether the device meets a rule's conditions. Those on anything else are taken to hold."""
+    return all(
+        any(fnmatchcase(device[key], pattern) for pattern in value.split("|")) == (operator == "==")
+        for key, operator, value in pairs
+        if key in device and operator in ("==", "!=")
+    )
 
 
 def _is_amds_own(root: Sysroot, name: str, rules: list[Rule]) -> bool:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import re
 from dataclasses import dataclass, field
+from typing import Callable
 
 from .._errors import StackError
 from .._packages.model import Order
@@ -62,6 +63,9 @@ class Change:
                 packages, replaces = rehearsal.changes, self._replaces(rehearsal)
                 outcome.packages = _listed(rehearsal)
                 self._require_boot_room(rehearsal)
+        elif rehearse and not (packages or self._unbuilt()):
+            self._with_optional_packages(lambda rehearsal: outcome.packages.extend(_listed(rehearsal)))
+            packages, replaces = bool(outcome.packages), False
         needs = {
             "change the packages": packages,
             f"build the module for {listing(self._unbuilt())}": self._unbuilt(),
@@ -81,6 +85,8 @@ class Change:
         try:
             if self._lacks_packages() or self._unbuilt():
                 self._change_packages()
+            else:
+                self._with_optional_packages(self._install)
             self._in_earnest = True
             self._make_bootable()
             if self._loads:
@@ -153,25 +159,43 @@ class Change:
             kernels.require_boot_room(self._root, self._driver.kernels)
 
     def _change_packages(self) -> None:
-        driver, supply = self._driver, self._supply
-        if supply.manager.unfinished():
+        if self._supply.manager.unfinished():
             self._finish_interrupted()
-        with rehearsed(driver) as rehearsal:
+        with rehearsed(self._driver) as rehearsal:
             self._require_boot_room(rehearsal)
-            if not rehearsal.changes:
-                return
-            self._runtime.require_idle()
-            view, selection = rehearsal.view, rehearsal.selection
-            view.download(selection.order)
-            order = view.without_collisions(selection.order)
-            self._runtime.require_idle()  # The download may have taken long.
+            if rehearsal.changes:
+                self._install(rehearsal)
 
-            supply.enable(view, rehearsal.repositories)
-            if rehearsal.tools_transaction.added:
-                self._done(f"installed {listing(each.name for each in rehearsal.tools.install)}")
-                supply.install(view, rehearsal.tools, rehearsal.tools_transaction, selection.kernel_update)
-            if rehearsal.added or rehearsal.replaced:
-                self._swap(rehearsal, order)
+    def _with_optional_packages(self, action: Callable[[Rehearsal], None]) -> None:
+        """Act if some can be had beside the driver as it is. An obstacle that leaves the host whole is a warning."""
+        driver, manager = self._driver, self._supply.manager
+        names = driver.optional_packages()
+        if not names or self._way_back.record or manager.unfinished():
+            return
+        try:
+            with rehearsed(driver) as rehearsal:
+                helps = any(each.name in names for each in rehearsal.selection.transaction.added)
+                if helps and not self._replaces(rehearsal):
+                    self._require_boot_room(rehearsal)
+                    action(rehearsal)
+        except StackError as error:
+            if self._way_back.record or manager.unfinished():
+                raise
+            driver.warnings.append(f"The {driver.title} stays as it is, but {listing(names)} cannot be added. {error}")
+
+    def _install(self, rehearsal: Rehearsal) -> None:
+        self._runtime.require_idle()
+        view, selection = rehearsal.view, rehearsal.selection
+        view.download(selection.order)
+        order = view.without_collisions(selection.order)
+        self._runtime.require_idle()  # The download may have taken long.
+
+        self._supply.enable(view, rehearsal.repositories)
+        if rehearsal.tools_transaction.added:
+            self._done(f"installed {listing(each.name for each in rehearsal.tools.install)}")
+            self._supply.install(view, rehearsal.tools, rehearsal.tools_transaction, selection.kernel_update)
+        if rehearsal.added or rehearsal.replaced:
+            self._swap(rehearsal, order)
 
     def _finish_interrupted(self) -> None:
         """Someone else's broken package would fail our transaction, and the one that undoes it."""

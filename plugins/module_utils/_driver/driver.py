@@ -13,7 +13,7 @@ from .._packages.supply import Supply
 from .._store import Json
 from .._system import kernels, kmod
 from .._system.activity import Signs
-from .._system.ledger import File
+from .._system.ledger import UNFINISHED, File
 from .kernel_packages import trackers
 
 
@@ -85,7 +85,7 @@ class Driver(abc.ABC):
 
     def is_changing(self) -> bool:
         """Whether an earlier run left a step to finish, such as starting the services that it stopped."""
-        return any(map(self.supply.ledger.notes.get, ("change", "stopped", "boot", "initramfs")))
+        return any(map(self.supply.ledger.notes.get, UNFINISHED))
 
     @property
     def _origin(self) -> str | None:
@@ -104,6 +104,10 @@ class Driver(abc.ABC):
     @abc.abstractmethod
     def lacks_packages(self) -> bool:
         """Asks no repository."""
+
+    def optional_packages(self) -> list[str]:
+        """The names of those that a complete driver would be better off with, if now is a time to add them."""
+        return []
 
     @abc.abstractmethod
     def sources(self) -> list[Source]:
@@ -168,6 +172,8 @@ class Driver(abc.ABC):
         manager = self.supply.manager
         if self.recipe["kernel"] or not self.is_managed():
             return False
+        if not (self.lacks_packages() or self.is_changing()) and all(map(self.is_built, self.kernels)):
+            return False  # Optional packages are not worth a new kernel.
         held = manager.held().intersection(each.name for each in trackers(manager.installed()).values())
         return not held and kernels.installed(self.root)[-1:] == [kernels.next_to_boot(self.root)]
 

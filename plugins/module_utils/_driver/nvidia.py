@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Sequence
 
-from .._detect import host, nvidia, nvidia_software, pci
+from .._detect import host, nvidia, nvidia_software, pci, provenance
 from .._errors import StackError
 from .._packages.model import Order, Package, Transaction, View
 from .._store import Json
@@ -18,6 +18,8 @@ from .._system.ledger import HEADER, File
 from .._text import listing
 from . import nvidia_fabric, nvidia_mig, nvidia_packages, nvidia_proof
 from .driver import Driver, Selection, Source
+from .kernel_gate import module_tracker
+from .kernel_packages import trackers
 from .nvidia_packages import Wanted
 from .signed_modules import SignedModules
 
@@ -55,6 +57,11 @@ class Nvidia(Driver):
     displaces = ("nouveau", "nova_core", "nova_drm", "nova")
 
     def __post_init__(self) -> None:
+        own = self.supply.ledger
+        if self._origin and self.recipe["manager"]:
+            names = [each.name for each in self._installed]
+            if provenance.is_nvidia_replaced(vars(own), names):
+                del own.notes["origin"]  # The driver is someone else's now. The ledger's next save records that.
         # A prebuilt module exists for one release per kernel, so after an update only the next kernel may have one.
         if len(self.kernels) > 1 and self.has_prebuilt_modules():
             present, coming = map(self.is_built, self.kernels)
@@ -106,8 +113,31 @@ class Nvidia(Driver):
         if self.settings["update"]:
             return True
         if self.is_managed() and self.recipe["sources"]:
-            return wanted is None or wanted.lacks_extras() or wanted.is_split() or self._adds_desktop(wanted)
+            return wanted is None or wanted.lacks_extras() or wanted.is_split()
         return wanted is not None and wanted.lacks_fabric()
+
+    def optional_packages(self) -> list[str]:
+        """Those for a desktop, and those that give each new kernel its module."""
+        present = self._present() if self.is_managed() else None
+        if present is None:
+            return []
+        desktop = present.source.names["desktop"] if present.screen and present.lacks_desktop() else []
+        followers = self._lacking_followers(present.source)
+        if not (desktop or followers):
+            return []
+        if self.supply.depot or activity.causes(self.root, self.signs, self.settings["idle_command"]):
+            when = "when the host is idle and installs from repositories"
+            if desktop:
+                self.warnings.append(
+                    "This host has a display manager, and lacks the driver's desktop packages. A run adds them "
+                    f"{when}, or with nvidia_driver_desktop: true."
+                )
+            if followers:
+                self.warnings.append(
+                    f"New kernels get no GPU module without {listing(followers)}. A run adds that {when}."
+                )
+            return []
+        return [*desktop, *followers]
 
     def sources(self) -> list[Source]:
         present, managed = self._present(), self.is_managed()
@@ -298,17 +328,14 @@ class Nvidia(Driver):
             managed=self.is_managed(),
         )
 
-    def _adds_desktop(self, present: Wanted) -> bool:
-        """Whether a driver that computes gets its desktop packages now. They are not worth failing a busy host for."""
-        if not (present.screen and present.lacks_desktop()):
-            return False
-        if self.supply.depot or activity.causes(self.root, self.signs, self.settings["idle_command"]):
-            self.warnings.append(
-                "This host has a display manager, and lacks the driver's desktop packages. A run adds them when the "
-                "host is idle and installs from repositories, or with nvidia_driver_desktop: true."
-            )
-            return False
-        return True
+    def _lacking_followers(self, source: Source) -> list[str]:
+        """The missing packages that would pull in each new kernel's signed module, or its headers for DKMS."""
+        installed = self._installed
+        names = {
+            module_tracker(source.names["prebuilt"], series) if source.prebuilt else f"linux-headers-{series}"
+            for series in trackers(installed)
+        }
+        return sorted(names.difference(each.name for each in installed))
 
     def _present(self) -> Wanted | None:
         """Of the planned sources, the one whose driver is installed."""

@@ -50,6 +50,8 @@ def rehearsed(driver: Driver) -> Iterator[Rehearsal]:
             yield rehearsal
             return
     unbuilt = [kernel for kernel in driver.kernels if not driver.is_built(kernel)]
+    if refusal and not unbuilt:
+        raise refusal
     raise UnavailableError(
         f"The installed driver lacks a signed module for {listing(unbuilt)}. Take the newest patch "
         f"release with {driver.supply.ledger.role}_update: true. {refusal}"

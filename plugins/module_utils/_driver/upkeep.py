@@ -16,7 +16,7 @@ from .._text import listing
 from . import kernel_gate
 from .driver import Driver
 
-_OTHERWISE = "set nvidia_driver_branch: keep"
+_OTHERWISE = "leave the nvidia_driver role out"
 
 
 class Upkeep:
@@ -32,7 +32,7 @@ class Upkeep:
         """Return the steps that were due."""
         driver, depot = self._driver, self._driver.supply.depot
         only_gathers = act and depot is not None and not depot.lasts  # Making a bundle changes no host.
-        if driver.recipe["hands_off"] or driver.settings["state"] == "absent" or only_gathers:
+        if not driver.recipe["locks"] or driver.settings["state"] == "absent" or only_gathers:
             return []
         return [*driver.supply.mend(act=act), *self._release(act=act), *self._gate(act=act)]
 

@@ -234,14 +234,15 @@ class _AptView(View):
         # apt reads the packages of a local repository where they are.
         local = re.findall(r"^'file:(\S+)'", self._install(order, "--print-uris").stdout, re.MULTILINE)
         overlaps = deb_overlaps.find([*self._scratch.glob("archives/*.deb"), *(Path(unquote(each)) for each in local)])
+        passing = [each for each in overlaps if each.installed and each.other in moving]
         for each in overlaps:
-            if not (each.installed and each.other in moving):
+            if not (each.may_be_diverted or each in passing):
                 fix = f"Remove {each.other}, or choose" if each.installed else "Choose"
                 raise StackError(
                     f"The packages {each.package} and {each.other} both hold {each.path}, so dpkg would stop halfway. "
                     f"{fix} another version or source."
                 )
-        return dataclasses.replace(order, overwrite=bool(overlaps))
+        return dataclasses.replace(order, overwrite=bool(passing))
 
     def apply(self, order: Order) -> None:
         _require(self._install(order), "Changing the packages")

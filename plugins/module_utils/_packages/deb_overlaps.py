@@ -34,25 +34,28 @@ class Overlap:
     package: str
     other: str
     installed: bool  # Whether the other one is on the host now, rather than about to be installed too.
+    may_be_diverted: bool  # A package that runs dpkg-divert before it is unpacked may make its own room.
 
 
 def find(archives: Sequence[Path]) -> list[Overlap]:
-    """The overlaps that dpkg would refuse, among these package files and with the installed packages."""
+    """What dpkg refuses unless it is diverted: overlaps among these package files, and with installed packages."""
     found = []
     coming: dict[str, Party] = {}
+    diverting = set()
     for archive in archives:
         party = _party(must(f"Reading {archive.name}", "dpkg-deb", "--show", _FIELDS, archive))
-        # A package that diverts files before it is unpacked makes its own room.
         if "dpkg-divert" in attempt("dpkg-deb", "--info", archive, "preinst").stdout:
-            continue
+            diverting.add(party.name)
         for path in _contents(archive):
             other = coming.setdefault(path, party)
             if _collide(party, other):
-                found.append(Overlap(path, party.name, other.name, installed=False))
+                diverts = party.name in diverting or other.name in diverting
+                found.append(Overlap(path, party.name, other.name, installed=False, may_be_diverted=diverts))
     installed = _installed()
     for path, owner in _owners(list(coming)):
         if owner in installed and _collide(coming[path], installed[owner]):
-            found.append(Overlap(path, coming[path].name, owner, installed=True))
+            name = coming[path].name
+            found.append(Overlap(path, name, owner, installed=True, may_be_diverted=name in diverting))
     return found
 
 

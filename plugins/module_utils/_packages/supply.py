@@ -97,7 +97,7 @@ class Supply:
         due = [(each, self.manager.mended(each.files)) for each in (self.ledger, *self.ledger.others())]
         for ledger, files in due if act else ():
             if files:
-                ledger.write(files)
+                ledger.write(files, derived=True)
         return ["correct the package sources of gpulab.stack"] * any(files for __, files in due)
 
     def mended_for(self, work: Callable[[], Json], *, act: bool) -> Json:

@@ -29,7 +29,7 @@ def witness(root: Sysroot) -> Account:
     That is `nobody`. Where the site's own rule keeps the GPUs for a group, it acts as a member of that group.
     """
     account = Account.unprivileged()
-    if os.geteuid() != 0 or not udev.site_rules(root):
+    if os.geteuid() != 0 or not udev.restricting_files(root):
         return account
     return replace(account, extra_groups=tuple(sorted({os.stat(each).st_gid for each in _nodes(root)} - {0})))
 
@@ -52,8 +52,7 @@ class Access:
 
     def require_permission_to_open(self) -> None:
         """For `rocm_driver_access: everyone`, before any change."""
-        last = {rule.node: rule for rule in udev.site_rules(self.root)}
-        files = sorted({rule.file for rule in last.values() if rule.restricts})
+        files = udev.restricting_files(self.root)
         if files:
             raise StackError(
                 f"rocm_driver_access is everyone, but this host's own rule in {listing(files)} restricts the GPUs. "
@@ -61,9 +60,9 @@ class Access:
             )
 
     def grant(self, accounts: Sequence[Account], *, everyone: bool | None) -> list[str]:
-        """Return who must log in again. With None the GPUs are opened, unless the site has a rule of its own."""
+        """Return who must log in again. With None the GPUs are opened, unless a rule of the site restricts them."""
         if everyone is None:
-            everyone = not udev.site_rules(self.root)
+            everyone = not udev.restricting_files(self.root)
         if not everyone:
             self._close()
         elif ledger.differing({_RULE: File(HEADER + _OPEN)}) or any(

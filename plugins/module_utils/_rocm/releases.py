@@ -38,16 +38,19 @@ class Releases:
 
     def install(self) -> None:
         default_before = os.path.realpath(_HOME) if _HOME.is_symlink() else None
-        # The Core SDK goes first: a classic release would make its parent folder a link.
-        for release in sorted(self.recipe["releases"], key=lambda each: Path(each["folder"]).parent != _HOME):
-            wanted = self._lacking(release)
-            if wanted:
-                self._install(release, wanted)
-            self._link_bare_names(release)
-        if self.recipe["releases"] and self.recipe["sets_default"]:
+        sets_default = self.recipe["releases"] and self.recipe["sets_default"]
+        try:
+            # The Core SDK goes first: a classic release would make its parent folder a link.
+            for release in sorted(self.recipe["releases"], key=lambda each: Path(each["folder"]).parent != _HOME):
+                wanted = self._lacking(release)
+                if wanted:
+                    self._install(release, wanted)
+                self._link_bare_names(release)
+        finally:  # AMD's packages point the link at the newest release, even if their installation then fails.
+            if not sets_default and default_before and os.path.realpath(_HOME) != default_before:
+                _point_home_at(default_before)
+        if sets_default:
             self._make_default(self.recipe["releases"][0]["folder"])
-        elif default_before and os.path.realpath(_HOME) != default_before:  # AMD's packages point it at the newest.
-            _point_home_at(default_before)
         if self.steps and self.act:
             must("Indexing the libraries", "ldconfig")
 

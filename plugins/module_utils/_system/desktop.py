@@ -12,6 +12,8 @@ from .._detect.sysroot import Sysroot
 _SESSIONS = "/run/systemd/sessions"
 _UNIT_FOLDERS = ("/etc/systemd/system", "/usr/lib/systemd/system", "/lib/systemd/system")
 _GRAPHICAL = ("x11", "wayland", "mir")
+# The PAM services of display managers. Their remote sessions have no seat, and end with the manager all the same.
+_LOGIN_SERVICES = ("gdm", "lightdm", "sddm", "lxdm", "xdm")
 _SESSION_GROUP = re.compile(
     r":/(?:docker/\w+/)?user\.slice/user-(?P<uid>\d+)\.slice/(?:session-(?P<session>\w+)\.scope)?"
 )
@@ -35,7 +37,7 @@ def real_unit(root: Sysroot, unit: str) -> str:
 @dataclass(frozen=True)
 class Desktop:
     manager: str  # The display manager's unit.
-    users: list[str]  # Those who are logged in to a graphical session at the console.
+    users: list[str]  # Those who are logged in to a graphical session, at the console or through the display manager.
     greeter_sessions: frozenset[str]
     greeter_uids: frozenset[str]  # The accounts that run a login screen and nothing else.
 
@@ -45,14 +47,16 @@ class Desktop:
         greeters = {name: each for name, each in sessions.items() if each.get("CLASS") == "greeter"}
         # From systemd 256 on, each account's service manager has a session of its own, of the class `manager`.
         others = [each for each in sessions.values() if not each.get("CLASS", "").startswith(("greeter", "manager"))]
-        at_the_console = [
+        desktops = [
             each
             for each in others
-            if each.get("TYPE") in _GRAPHICAL and each.get("SEAT") and each.get("STATE") != "closing"
+            if each.get("TYPE") in _GRAPHICAL
+            and each.get("STATE") != "closing"
+            and (each.get("SEAT") or each.get("SERVICE", "").startswith(_LOGIN_SERVICES))
         ]
         return cls(
             manager=real_unit(root, "display-manager.service"),
-            users=sorted({each.get("USER", "someone") for each in at_the_console}),
+            users=sorted({each.get("USER", "someone") for each in desktops}),
             greeter_sessions=frozenset(greeters),
             greeter_uids=frozenset(
                 {each.get("UID", "") for each in greeters.values()} - {each.get("UID", "") for each in others}

@@ -17,6 +17,7 @@ from .._store import Json
 
 FOLDER = Path("/var/lib/gpulab")
 HEADER = "# Managed by gpulab.stack.\n"
+UNFINISHED = ("change", "stopped", "boot", "initramfs")  # The notes of a change to a driver that has steps left.
 _CHECKSUMS = "checksums"
 
 
@@ -87,8 +88,12 @@ class Ledger:
         self.packages = sorted({*self.packages, *names})
         self.save()
 
-    def write(self, files: Mapping[str, File]) -> list[str]:
-        """Return the paths that changed. Someone else's file is never overwritten, nor listed as ours."""
+    def write(self, files: Mapping[str, File], *, derived: bool = False) -> list[str]:
+        """Return the paths that changed. Someone else's file is never overwritten, nor listed as ours.
+
+        One of ours is copied first, unless its checksum shows that nobody edited it. `derived` files are made from
+        the present ones and carry any edit along, so they need no such copy, and do not count as unedited after it.
+        """
         listed = {path for each in (self, *self.others()) for path in each.files}
         present = {path for path in files if path not in listed and os.path.lexists(path)}
         theirs = {path for path in present if "gpulab" not in Path(path).name}
@@ -97,11 +102,13 @@ class Ledger:
             raise StackError(f"{path} is in the way, and gpulab.stack did not make it. Move it away and run again.")
         self.files = sorted({*self.files, *files} - theirs)
         self.save()
+        known = _checksums()
         for path in changed:
-            if path in present or _is_edited(path):
+            unchecked = not derived and path not in known and os.path.lexists(path)
+            if path in present or unchecked or _is_edited(path):
                 self.keep_a_copy(path)
             put(path, files[path])
-        _record_checksums({path: file for path, file in files.items() if path not in theirs})
+        _record_checksums({path: None if derived else file for path, file in files.items() if path not in theirs})
         return changed
 
     def delete(self, paths: Iterable[str]) -> list[str]:
@@ -111,6 +118,9 @@ class Ledger:
         for path in gone:
             if _is_edited(path):
                 self.keep_a_copy(path)
+            elif os.path.isfile(path) and not os.stat(path).st_mode & 0o004:  # No password outlives its file.
+                for copy in (FOLDER / "edited").glob(f"{Path(path).name}.[0-9]*"):
+                    copy.unlink()
             Path(path).unlink(missing_ok=True)
         _record_checksums(dict.fromkeys(gone))
         self.files = sorted(set(self.files) - dropped)
@@ -118,13 +128,13 @@ class Ledger:
         return gone
 
     def keep_a_copy(self, path: str) -> None:
-        """Call before replacing or removing a file that holds someone else's work."""
+        """Call before replacing or removing a file that may hold someone else's work. Only root can read copies."""
         copy = FOLDER / "edited" / f"{Path(path).name}.{os.lstat(path).st_mtime_ns}"
         copy.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         copy.unlink(missing_ok=True)
         shutil.copy2(path, copy, follow_symlinks=False)
         self.warnings.append(
-            f"{path} had to be replaced or removed, and held someone else's text. A copy is in {copy}."
+            f"{path} had to be replaced or removed, and may have held someone else's text. A copy is in {copy}."
         )
 
     def others(self) -> list[Ledger]:

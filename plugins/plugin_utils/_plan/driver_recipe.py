@@ -28,7 +28,8 @@ def write(asked: Wishes, run: Run, barrier: Barrier | None, solution: Solution) 
     ]
     return {
         "manager": platform.manager if platform else None,
-        "locks": not hands_off,
+        # A run that takes the lock also looks after our files and holds, even where it leaves the driver alone.
+        "locks": not hands_off or bool(platform and machine.privileged and machine.has_ledger),
         "hands_off": hands_off,
         "action": driver.action if driver else "keep",
         "release": asked.driver_release or branch,

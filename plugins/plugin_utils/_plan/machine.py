@@ -27,7 +27,7 @@ HOST_KEYS = (
         "rocm_releases",
     ),
     *("nvidia_installed", "nvidia_managed_by", "cuda_toolkits", "privileged", "docker"),
-    *("installed_by_us", "amd_access_rules"),
+    *("installed_by_us", "has_ledger", "amd_access_rules"),
     *("disk", "root_problem", "environments", "verified_gpus"),
 )
 _MACHINE_NAMES = {"amd64": "x86_64", "x86-64": "x86_64", "x64": "x86_64", "arm64": "aarch64"}
@@ -85,7 +85,8 @@ class Machine:
     lost_gpus: list[Json]
     assumptions: list[str]
     installed_by_us: list[str]
-    amd_access_rules: list[str]  # The site's own udev files.
+    has_ledger: bool  # Whether our roles have files or holds there to look after.
+    amd_access_rules: list[str]  # The site's own udev files that restrict the GPUs.
     protected: Protected = Protected()
     docker: bool | None = None
     rocm_barrier: str = ""  # Why this run cannot install it.
@@ -165,6 +166,7 @@ def parse(host: object, declared_gpus: object, catalog: Catalog) -> Machine:
             values.choice(each, "An entry of the host's installed_by_us", ("nvidia", "amdgpu", "rocm"))
             for each in values.texts(facts.get("installed_by_us"), "The host's installed_by_us")
         ],
+        has_ledger=values.boolean(facts.get("has_ledger"), "The host's has_ledger"),
         amd_access_rules=values.texts(facts.get("amd_access_rules"), "The host's amd_access_rules"),
         assumptions=[text for key, text in assumed.items() if key not in given and text],
     )

@@ -132,7 +132,7 @@ class _Installation:
         releases = {each.version: self._libraries(each) for each in [release] * wanted + extras}
         spare = epel and {**epel, "name": "rocm-epel", "only": []}
         # Whoever installed a protected ROCm also chose the default among its releases.
-        sets_default = not (machine.protected.rocm and (release.is_installed or not wanted))
+        sets_default = not machine.protected.rocm
         libraries = _library_part(
             machine,
             self.platform,
@@ -142,6 +142,8 @@ class _Installation:
             sets_default=sets_default,
         )
         where = f"The system's ROCm is to be {listing(releases)}." if releases else "ROCm goes inside each environment."
+        if releases and not sets_default:
+            where += " The default stays as it is, since someone else installed ROCm here."
         return {"rocm_driver": kernel, "rocm": libraries}, [why, where, self._who_gets_access]
 
     @property
@@ -175,7 +177,7 @@ class _Installation:
     def _kernel(self, release: Release, addresses: list[str], epel: Json | None) -> tuple[Json | None, str]:
         machine, platform = self.solution.machine, self.platform
         if machine.amdgpu_barrier:
-            kept = _kernel_part(self.run, platform, addresses, hands_off=True)
+            kept = _kernel_part(self.run, platform, addresses, hands_off=True, locks=machine.has_ledger)
             return kept if machine.amdgpu_barrier == _KEPT else None, (
                 f"No kernel driver is installed: {machine.amdgpu_barrier}."
             )

@@ -33,7 +33,9 @@ argument_specs:
         type: raw
         default: false
       nvidia_driver_update:
-        description: Take the newest patch release of the branch, and take over a driver that someone else installed. Give it once, with C(-e).
+        description: >-
+          Take the newest patch release of the branch, and take over a driver that someone else installed. Give it once, with C(-e).
+          With the branch V(auto) it may also move to a newer branch, so name the branch to stay on it.
         type: raw
         default: false
       nvidia_driver_remove_conflicts:

@@ -15,7 +15,9 @@ argument_specs:
         type: raw
         default: present
       rocm_driver_version:
-        description: The default release, such as V("6.4") or V("7.2.4"). V(auto) is the one with L(the best TensorFlow,docs/planning.md#what-auto-chooses).
+        description: >-
+          The default release, such as V("6.4") or V("7.2.4"). V(auto) is the one with L(the best TensorFlow,docs/planning.md#what-auto-chooses),
+          but it keeps a ROCm that someone else installed.
         type: raw
         default: auto
       rocm_driver_extra_versions:
@@ -54,7 +56,7 @@ argument_specs:
       rocm_driver_access:
         description: >-
           L(Who may open the cards,docs/amd.md#access), V(everyone) or V(users).
-          V(auto) is the named users if there are any, and otherwise everyone, unless the host has a udev rule of its own.
+          V(auto) is the named users if there are any, and otherwise everyone, unless the host has a udev rule that restricts them.
         type: raw
         default: auto
       rocm_driver_users:
