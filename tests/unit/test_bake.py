@@ -81,6 +81,13 @@ def test_other_peoples_files_under_the_root_stay(builder):
     assert not ours.parent.exists()
 
 
+def test_the_copy_of_a_file_with_an_old_password_goes(builder):
+    private, public = (write(ledger.FOLDER / f"edited/gpulab-nvidia.{kind}.1") for kind in ("conf", "sources"))
+    private.chmod(0o600)
+    public.chmod(0o644)
+    assert seal(builder) == [str(private)]
+
+
 def test_what_someone_put_into_our_cache_stays(builder):
     cache = builder / "root/cache"
     write(cache / ".gpulab.json", json.dumps({"format": 1, "conda": [], "pip": []}))

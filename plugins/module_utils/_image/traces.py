@@ -40,6 +40,8 @@ def remove(root: Sysroot, layout: Layout, *, check_mode: bool) -> Json:
     paths = [
         *(mark for each in every for mark in each.records.glob("verified-*.json")),
         *records,
+        # The copies of our own private files, which held a mirror's password.
+        *(copy for copy in ledger.FOLDER.glob("edited/gpulab-*") if not copy.lstat().st_mode & 0o004),
         *([lock] if _LOCK_HOLDER.fullmatch(Sysroot().raw(str(lock))) else []),
         *(layout.cache / name for name in _IN_THE_CACHE),
         *(root.path(str(depot.LASTING)), *keys),
