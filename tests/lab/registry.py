@@ -20,7 +20,8 @@ def tensorflow_image(folder):
     tag = f"gpulab-test:tensorflow-{VERSION}"
     if docker("image", "inspect", tag, check=False).returncode:
         options = ["--quiet", "--system-certs", "--compile-bytecode", "--link-mode=copy", f"--python={sys.executable}"]
-        wanted = [f"--target={folder}/image/site", f"tensorflow-cpu=={VERSION}", "pip"]
+        # A vendor's image has the NumPy of its day. This TensorFlow does not import with 2.6.
+        wanted = [f"--target={folder}/image/site", f"tensorflow-cpu=={VERSION}", "numpy<2.6", "pip"]
         env = indexes.uv_environment(os.environ)
         subprocess.run([bootstrap.tool("uv"), "pip", "install", *options, *wanted], env=env, check=True)
         lines = f"FROM {image(13, 'python')}\nCOPY site /usr/local/lib/python3.13/dist-packages\n"

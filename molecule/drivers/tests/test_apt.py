@@ -216,6 +216,8 @@ def test_a_run_that_a_power_cut_ends_is_finished_by_the_next(host, driver, start
 
 def test_absent_removes_what_was_installed(host, driver, toolkit):
     host.run("apt-get purge --yes --allow-change-held-packages libnvidia-encode1; rm -r /etc/cdi /usr/bin/nvidia-ctk")
+    # An earlier test left no checksums, as release 1.0.0 does, so the old pin was copied before it was replaced.
+    host.run("rm -f /var/lib/gpulab/edited/00-gpulab-nvidia-driver.*")
     driver(host, state="absent").succeeded()
     assert host.loaded == ""
     assert "gpulab-nvidia.sources" in host.out("ls /etc/apt/sources.list.d")  # The toolkit still uses it.
