@@ -24,6 +24,7 @@ from .._process import Account, Completed, run
 from . import tools
 
 _ATTEMPTS = 3
+_CONFINE = inspect.getsource(confine)  # Read now: a shared root's owner cannot open the archive that we run from.
 _DAC_OVERRIDE = 1 << 1  # From linux/capability.h.
 _LOCAL_PATH = re.compile(r"""(?:file://|(?<![^\s"',=]))(/[^\s"',#@;\[]+)""")
 
@@ -47,7 +48,7 @@ class Builder:
 
     def run(self, command: Sequence[str]) -> Completed:
         """Run it in the builder's home. No process of it outlives the call."""
-        confined = [str(self.python), "-I", "-S", "-c", inspect.getsource(confine), json.dumps(self.paths), *command]
+        confined = [str(self.python), "-I", "-S", "-c", _CONFINE, json.dumps(self.paths), *command]
         done = run(confined, timeout=tools.TIMEOUT_SECONDS, env=self.env, cwd=self.home, account=self.account)
         _scratch.end_processes(self.account)
         if done.ok:

@@ -222,8 +222,8 @@ def _pinned(package: Json) -> str:
 def _advice(activity: str, done: Completed) -> str:
     if "Hash mismatch" in done.stderr:
         advice = (
-            "The index serves a file whose checksum is not the one that the requirements, the lock or the index "
-            "give for it. Check the mirror before you trust it."
+            "The index serves a file whose checksum is not the recorded one, which comes from the requirements, "
+            "the lock or the index itself. Check the mirror before you trust it."
         )
     elif _NETWORK.search(done.stderr):
         advice = (
