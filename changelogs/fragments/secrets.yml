@@ -7,6 +7,9 @@ security_fixes:
   - >-
     Under root, source packages are built under an unused user id in place of ``nobody``. No process or file of a build
     outlives it, and what a killed run left in ``/tmp`` is removed, including the copies of ``.netrc`` that 1.0.0 left.
+  - >-
+    Under root, ``tensorflow_build`` runs under an unused user id in place of ``nobody``, and no longer sees the
+    password of the site's proxy.
   - Installing a wheel no longer runs its ``.pth`` files as root.
   - Verification inside a container no longer gets the proxy passwords in Docker's ``config.json``.
   - A ``uv.toml`` or ``pyproject.toml`` that another user put in ``/tmp`` can no longer choose the package index.
