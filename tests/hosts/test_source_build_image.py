@@ -53,7 +53,7 @@ def build(top, tmp_path):
     (top / "tools/bin").mkdir(parents=True)
     (top / "tools/bin/python").symlink_to("/usr/bin/python3")
     job = {
-        "name": os.urandom(4).hex(),
+        "name": f"1.15.5-py3.7-cpu-{os.urandom(6).hex()}",
         "inputs": commands.filled(order["inputs"], order["needs"]),
         "site": {**order["site"], "disk_mb": 0},
         "traits": order["needs"],
@@ -84,7 +84,8 @@ def test_it_runs_in_the_image_as_its_user_and_only_once_after_its_client_is_kill
     assert orphan not in containers(job)
     (place.work / "source/go").touch()
     wheel = Path(steps.follow(top, job, 120)["wheel"]["path"])
-    assert (wheel.read_text(), containers(job)) == (f"{Account.unprivileged().uid} /.dockerenv\n", [])
+    assert (wheel.read_text(), containers(job)) == (f"{place.job['uid']} /.dockerenv\n", [])
+    assert place.job["uid"] not in (0, Account.named("nobody").uid)
 
 
 def test_a_second_build_is_refused_and_removing_stops_the_first(top, build):
