@@ -94,4 +94,4 @@ def test_a_second_build_is_refused_and_removing_stops_the_first(top, build):
     with pytest.raises(StackError, match="Another build is running"):
         steps.rehearse(top, {**job, "name": "other"})
     steps.remove(top, check_mode=False)
-    assert (containers(job), top.exists()) == ([], False)
+    assert (containers(job), os.listdir(top)) == ([], ["tools"])  # The test made that folder, so it is not ours.
