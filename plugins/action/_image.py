@@ -14,5 +14,4 @@ class ActionModule(StackAction):
         given = {**arguments, "environments": plan["environments"], "declared": declared}
         options = image_settings.parse(given, self.task_vars["ansible_facts"]["gpulab"])
         result = self.on_host("gpulab.stack._image", **options, look_only=arguments["look_only"])
-        lines = [f"delete {path}" for path in result.get("removed", [])]
-        return {**result, "diff": {"prepared": "\n".join(lines)}} if self._task.diff and lines else result
+        return self.with_diff(result, [f"delete {path}" for path in result.get("removed", [])])

@@ -70,6 +70,9 @@ class StackAction(ActionBase):
         if not self._task.no_log:
             show(f"[{self.task_vars.get('inventory_hostname')}] {text}")
 
+    def with_diff(self, result: Json, lines: list[str]) -> Json:
+        return {**result, "diff": {"prepared": "\n".join(lines)}} if self._task.diff and lines else result
+
     def on_host(self, module: str, **arguments: Any) -> Json:
         if getattr(self._connection._shell, "_IS_WINDOWS", False):
             raise RefusalError("windows", _WINDOWS)

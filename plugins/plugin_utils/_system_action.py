@@ -56,9 +56,6 @@ class SystemAction(StackAction):
     def warn(self, text: str) -> None:
         Display().warning(f"[{self.task_vars.get('inventory_hostname')}] {text}")
 
-    def with_diff(self, result: Json, lines: list[str]) -> Json:
-        return {**result, "diff": {"prepared": "\n".join(lines)}} if self._task.diff and lines else result
-
     @cached_property
     def _mirrors(self) -> Mirrors:
         options = self._task.args["options"]

@@ -144,7 +144,7 @@ class Build:
 
     def _uncached(self, packages: list[Json], kind: str) -> list[Json]:
         """What another generation has is in the cache, and is linked rather than copied."""
-        others = [each for name in self._layout.environment_names() for each in generation.finished(self._layout, name)]
+        others = generation.all_finished(self._layout)
         cached = {(each["name"], each["version"]) for other in others for each in other.lock[kind]}
         return [each for each in packages if (each["name"], each["version"]) not in cached]
 

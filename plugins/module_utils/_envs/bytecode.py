@@ -21,7 +21,7 @@ def borrow(target: Generation, packages: list[Json]) -> None:
     wanted = {(each["name"], each["version"]) for each in packages if not each["source"]}
     wanted -= set(target.distributions().items())
     tag = "cpython-{}{}".format(*target.python_version)
-    for other in (each for name in layout.environment_names() for each in generation.finished(layout, name)):
+    for other in generation.all_finished(layout):
         source = other.site_packages
         if site and source and other.python_version == target.python_version and not _is_open(source, site):
             for record in source.glob("*.dist-info/RECORD"):

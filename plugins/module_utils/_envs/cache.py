@@ -24,7 +24,7 @@ _ARCHIVES = (".conda", ".tar.bz2")
 
 def claim(layout: Layout, conda: Iterable[Json] = (), pip: Iterable[Json] = ()) -> Json:
     """Record that these packages are ours, as are those of every generation. Returns the record."""
-    locks = [*(each.lock for each in _generations(layout)), {"conda": conda, "pip": pip}]
+    locks = [*(each.lock for each in generation.all_finished(layout)), {"conda": conda, "pip": pip}]
     before: Json = {"conda": [], "pip": []}
     with contextlib.suppress(StackError):  # Like all in a cache, a damaged record is written anew.
         before = _store.load(layout.cache / CACHE_RECORD) or before
@@ -57,7 +57,7 @@ def prepare_wheels(layout: Layout, packages: list[Json]) -> None:
 
 def prune(layout: Layout) -> None:
     """Of the packages that are ours, keep only those that some generation was built from."""
-    ours, kept = claim(layout), _generations(layout)
+    ours, kept = claim(layout), generation.all_finished(layout)
     unused = set(ours["conda"]) - {_stem(package) for each in kept for package in each.lock["conda"]}
     used = {pair for each in kept for pair in each.record["contents"].items()}
     for folder in _conda_packages(layout):
@@ -73,10 +73,6 @@ def prune(layout: Layout) -> None:
         name, version, *__ = file.name.split("-")
         if project_name(name) in ours["pip"] and (project_name(name), version) not in used:
             file.unlink()
-
-
-def _generations(layout: Layout) -> list[generation.Generation]:
-    return [each for name in layout.environment_names() for each in generation.finished(layout, name)]
 
 
 def _stem(package: Json) -> str:

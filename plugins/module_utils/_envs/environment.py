@@ -227,7 +227,9 @@ class Environment:
         """The generations that no host's settings keep, once `target` is in use here."""
         pasts = history.of_every_host(self._layout, self._name)
         if target and not target.is_current and self._check_mode:  # The switch was not made.
-            own = pasts.pop(pasts.index(mine)) if (mine := history.read(self._layout, self._name)) in pasts else mine
+            own = history.read(self._layout, self._name)
+            if own in pasts:
+                pasts.remove(own)
             pasts.append(history.History([*dict.fromkeys([target.number, *own.used])]))
         kept = {number for past in pasts for number in past.used[: self._upkeep.keep]}
         if self._layout.shared:
@@ -248,9 +250,9 @@ class Environment:
         """A run with nothing to do looks only at the list of packages, which is quick."""
         before = self._before
         if before and before.number == target.number:
-            if before.added_by_hand():
+            if added := before.added_by_hand():
                 self._warnings.append(
-                    f"'{self._name}' has packages that were installed by hand: {listing(before.added_by_hand())}. "
+                    f"'{self._name}' has packages that were installed by hand: {listing(added)}. "
                     "List them to keep them at the next change."
                 )
         elif before and (work := inventory.changes(before).work):

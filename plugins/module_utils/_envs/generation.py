@@ -166,6 +166,11 @@ def finished(layout: Layout, name: str) -> list[Generation]:
     return sorted((each for each in every(layout, name) if each.record), key=lambda each: not each.is_current)
 
 
+def all_finished(layout: Layout) -> list[Generation]:
+    """Those of every environment in the store."""
+    return [each for name in layout.environment_names() for each in finished(layout, name)]
+
+
 def current(layout: Layout, name: str) -> Generation | None:
     return next((each for each in finished(layout, name) if each.is_current), None)
 

@@ -27,7 +27,7 @@ LOCK_WAIT_SECONDS = 1800
 CACHE_RECORD = ".gpulab.json"  # It also marks the cache as ours.
 _POINTER = "shared.json"
 _FOLDERS = ("envs", "generations", "history", "changes", "state", "tools", "wheels")
-_HOLDER = re.compile(rb"(.*, process \d+ on .*)?")
+LOCK_HOLDER = re.compile(rb".*, process \d+ on .*")  # What a run writes into the root's lock file.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 # A prefix ends up in shebangs, PATH, XLA_FLAGS and activation scripts, none of which can quote it.
 _PLAIN_PATH = re.compile(r"[\w/.@+-]+")
@@ -258,7 +258,8 @@ def _locked(folder: Path) -> Iterator[None]:
                 holder = os.pread(descriptor, 200, 0).decode(errors="replace")
                 raise StackError(f"Another run ({holder}) is changing {folder}. Run again when it has ended.")
             time.sleep(0.2)
-        if _HOLDER.fullmatch(os.pread(descriptor, 4096, 0)):  # Anything else is another program's.
+        content = os.pread(descriptor, 4096, 0)
+        if not content or LOCK_HOLDER.fullmatch(content):  # Anything else is another program's.
             os.ftruncate(descriptor, 0)
             user = os.environ.get("SUDO_USER") or Account.current().name
             os.write(descriptor, f"{user}, process {os.getpid()} on {os.uname().nodename}".encode())

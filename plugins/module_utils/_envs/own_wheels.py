@@ -37,7 +37,7 @@ def deliver(layout: Layout, wheel: Json, upload: str | None) -> Json:
 
 
 def _prune(layout: Layout) -> None:
-    built = [each for name in layout.environment_names() for each in generation.finished(layout, name)]
+    built = generation.all_finished(layout)
     named = " ".join(line for each in built for line in each.recipe.pip)
     for file in layout.store.glob(f"wheels/{'[0-9a-f]' * 16}/*.whl"):
         folder = file.parent

@@ -40,7 +40,7 @@ def is_outdated(target: Generation) -> bool:
     layout = target.layout
     if os.geteuid() == 0 and not layout.shared and _trust.flaws(target.site_packages or target.prefix):
         return False  # It was given to a user, so root may no longer write there.
-    every = [each for name in layout.environment_names() for each in generation.finished(layout, name)]
+    every = generation.all_finished(layout)
     return any(each.recipe.variables or each.labels.get("accelerator", "cpu") != "cpu" for each in every)
 
 

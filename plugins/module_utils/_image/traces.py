@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import shutil
 from pathlib import Path
 
 from .. import _store
 from .._detect.sysroot import Sysroot
 from .._envs import generation, pruning
-from .._envs.layout import CACHE_RECORD, Layout
+from .._envs.layout import CACHE_RECORD, LOCK_HOLDER, Layout
 from .._errors import StackError
 from .._packages import depot
 from .._store import Json
@@ -21,7 +20,6 @@ from . import signing_key
 
 _HOST_RECORDS = ("state/*/gpus.json", "state/*/benchmarks.json", "state/*/verified/*.json")
 _IN_THE_CACHE = ("conda", "uv", "bundle", "explicit.txt", CACHE_RECORD)
-_LOCK_HOLDER = re.compile(rb".*, process \d+ on .*")
 
 
 def remove(root: Sysroot, layout: Layout, *, check_mode: bool) -> Json:
@@ -42,7 +40,7 @@ def remove(root: Sysroot, layout: Layout, *, check_mode: bool) -> Json:
         *records,
         # The copies of our own private files, which held a mirror's password.
         *(copy for copy in ledger.FOLDER.glob("edited/gpulab-*") if not copy.lstat().st_mode & 0o004),
-        *([lock] if _LOCK_HOLDER.fullmatch(Sysroot().raw(str(lock))) else []),
+        *([lock] if LOCK_HOLDER.fullmatch(Sysroot().raw(str(lock))) else []),
         *(layout.cache / name for name in _IN_THE_CACHE),
         *(root.path(str(depot.LASTING)), *keys),
     ]
