@@ -10,7 +10,6 @@ from ..plugin_utils._actions.stack_action import Arguments
 from ..plugin_utils._formats import values
 from ..plugin_utils._lock import file, matching
 from ..plugin_utils._settings.framework_role import FrameworkRole
-from ..plugin_utils._solver import environment_settings
 
 
 class ActionModule(FrameworkAction):
@@ -32,7 +31,7 @@ class ActionModule(FrameworkAction):
 
 def asks_for_any(role: FrameworkRole) -> bool:
     """Whether the settings want an environment of this framework to be present."""
-    given, known = role.environments, ["name", *environment_settings.keys(type(role))]
+    given, known = role.environments, ["name", *role.environment_keys()]
     entries = [{}] if given.value is None else values.sequence(given.value, given.what)
     own = ({} if isinstance(each, str) else values.mapping(each, "An environment", known) for each in entries)
     return any(role.overridden(each, str).state != "absent" for each in own)

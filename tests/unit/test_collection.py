@@ -8,7 +8,6 @@ from plugins.module_utils._contracts.facts import FACT_KEYS
 from plugins.plugin_utils._envs import conda_options
 from plugins.plugin_utils._frameworks import questions
 from plugins.plugin_utils._frameworks.tensorflow.role import TensorFlowRole
-from plugins.plugin_utils._solver import environment_settings
 from tests.unit.planning import plan
 
 
@@ -23,7 +22,7 @@ def test_conda_env_documents_the_options_it_takes():
 def test_stack_plan_documents_what_it_takes_and_returns():
     options, returned = documented("stack_plan")["options"], documented("stack_plan", "RETURN")["plan"]["contains"]
     assert {*options, "catalog"} == set(questions.OPTIONS)
-    assert set(options["environments"]["suboptions"]) == {"name", *environment_settings.keys(TensorFlowRole)}
+    assert set(options["environments"]["suboptions"]) == {"name", *TensorFlowRole.environment_keys()}
     assert set(returned) == set(plan())
     assert set(returned["environments"]["contains"]) == set(plan()["environments"][0])
 

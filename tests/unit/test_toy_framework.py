@@ -74,6 +74,7 @@ def registered(monkeypatch):
 
 
 def asking(card, driver=None, role="site", **variables):
+    variables = {"gpu_host_frameworks": ["tensorflow", "toy"], **variables}
     return registry.plan_request(Settings(variables.get), facts([card], driver=driver), role)
 
 

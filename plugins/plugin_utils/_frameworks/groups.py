@@ -9,6 +9,8 @@ from .._settings.gpu_host import GpuHost
 from .._settings.nvidia_roles import CudaToolkitRole, NvidiaDriverRole
 from .._settings.playbooks import Playbooks
 from .._settings.rocm_driver import RocmDriverRole
+from .jax.role import JaxRole
+from .pytorch.role import PyTorchRole
 from .tensorflow.build_role import TensorFlowBuildRole
 from .tensorflow.role import TensorFlowRole
 
@@ -22,4 +24,6 @@ GROUPS: tuple[type[Group], ...] = (
     CondaEnv,
     TensorFlowRole,
     TensorFlowBuildRole,
+    PyTorchRole,
+    JaxRole,
 )

@@ -10,11 +10,11 @@ from .._plan import planner
 from .._plan.planner import PlanRequest
 from .._settings.declaration import Settings
 from .._settings.gpu_host import GpuHost
-from .._solver import described_host, environment_settings
+from .._solver import described_host
 from .._solver.framework import FileOpener
 from .._solver.machine import Machine
 from .._solver.situation import Policy
-from .registry import DEFAULT_FRAMEWORK, FRAMEWORKS, load_catalog
+from .registry import DEFAULT_FRAMEWORK, load_catalog
 from .tensorflow.build_role import TensorFlowBuildRole
 
 _OF_GPU_HOST = ("gpus", "exclude_gpus", "accept_gpus", "catalog")
@@ -46,13 +46,13 @@ def request(
         )
     settings = Settings(variables(arguments).get)
     settings.of(GpuHost).label = str  # An error names the option, which is the setting's key.
-    frameworks = [*FRAMEWORKS.values()]
+    frameworks = [DEFAULT_FRAMEWORK]
     return PlanRequest(settings, machine, catalog, frameworks, "site", open_file, Policy(assumes_root=True))
 
 
 def variables(arguments: object) -> dict[str, object]:
     options = values.mapping(arguments, "stack_plan", OPTIONS)
-    defaults = values.mapping(options.get("defaults"), "defaults", environment_settings.keys(DEFAULT_FRAMEWORK.role))
+    defaults = values.mapping(options.get("defaults"), "defaults", DEFAULT_FRAMEWORK.role.environment_keys())
     build_keys = [key for key, setting in TensorFlowBuildRole.declared().items() if setting.planned]
     build = values.mapping(options.get("build"), "build", build_keys)
     # The variable cuda_toolkit_version asks for a toolkit even as `auto`. For the option, that is the default.

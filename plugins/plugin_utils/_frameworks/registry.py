@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import re
+
+from ...module_utils._base.errors import StackError
+from ...module_utils._base.text import listing
 from ...module_utils._contracts.facts import Facts
 from .._catalog.catalog import Catalog
-from .._formats import requirements
+from .._formats import requirements, values
 from .._plan.planner import PlanRequest
 from .._settings.declaration import Settings
 from .._settings.gpu_host import GpuHost
@@ -21,9 +25,32 @@ def load_catalog(own_rows: object = None) -> Catalog:
     return Catalog.load(own_rows, [part for each in FRAMEWORKS.values() for part in each.tables])
 
 
+def named(word: object, what: str) -> type[Framework]:
+    """The framework that a user means by a word."""
+    given = values.text(word, what).lower()
+    for each in FRAMEWORKS.values():
+        if given in (each.name, *each.role.aliases):
+            return each
+    return FRAMEWORKS[values.choice(word, what, [*FRAMEWORKS])]
+
+
+def listed(settings: Settings) -> list[type[Framework]]:
+    """Those of gpu_host_frameworks. Their order is always the registry's, so that the list's order changes no plan."""
+    given = settings.of(GpuHost).frameworks
+    words = [word for each in values.texts(given.value, given.what) for word in re.findall(r"[^\s,]+", each)]
+    if not words:
+        raise StackError(
+            f"{given.what} is empty. List {listing(FRAMEWORKS, 'or')}. For a host with no framework, set "
+            f"{DEFAULT_FRAMEWORK.role.variable('environments')}: [] instead."
+        )
+    found = {named(word, f"An entry of {given.what}") for word in words}
+    return [each for each in FRAMEWORKS.values() if each in found]
+
+
 def plan_request(
     settings: Settings, facts: Facts, role: str = "site", open_file: FileOpener = requirements.open_local
 ) -> PlanRequest:
     """What the planner is asked when a role, or the playbook `site`, runs on a detected host."""
     catalog = load_catalog(settings.of(GpuHost).catalog.value)
-    return PlanRequest(settings, Machine.of(facts, catalog), catalog, [*FRAMEWORKS.values()], role, open_file)
+    frameworks = [FRAMEWORKS[role]] if role in FRAMEWORKS else listed(settings)
+    return PlanRequest(settings, Machine.of(facts, catalog), catalog, frameworks, role, open_file)

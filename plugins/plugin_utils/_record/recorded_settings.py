@@ -17,7 +17,6 @@ from .._lock import file, matching, places
 from .._settings.conda_env import CondaEnv
 from .._settings.declaration import Lookup, Settings
 from .._settings.gpu_host import GpuHost
-from .._solver import environment_settings
 from .._solver.framework import FileOpener
 from . import recorded_files
 
@@ -38,7 +37,7 @@ def structured(settings: Mapping[str, object]) -> dict[str, object]:
     found = dict(settings)
     for role in (each.role for each in registry.FRAMEWORKS.values()):
         found, name = parsed(found, role.variable("variables")), role.variable("environments")
-        keys = ["name", *environment_settings.keys(role)]
+        keys = ["name", *role.environment_keys()]
         if name in found:
             found[name] = [
                 each if isinstance(each, str) else parsed(values.mapping(each, "An environment", keys), "variables")

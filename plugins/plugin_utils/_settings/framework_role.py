@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from typing import Literal
+from collections.abc import Sequence
+from typing import ClassVar, Literal
 
 from ...module_utils._base.errors import StackError
+from ...module_utils._base.text import listing
 from ...module_utils._contracts.choices import Accelerator
 from .._formats import values
 from . import kinds
-from .declaration import Group, Kind, Setting
-from .kinds import BOOLEAN, STATE, TEXT, choice, optional, unparsed
+from .declaration import EntryPoint, Group, Kind, Setting
+from .kinds import BOOLEAN, STATE, TEXT, Unparsed, choice, optional, unparsed
 
 
 def _calendar(value: object, what: str) -> str:
@@ -43,13 +45,56 @@ def _units(value: object, what: str) -> list[str]:
     return [name if name.endswith((".service", ".socket", ".target")) else f"{name}.service" for name in names]
 
 
-class FrameworkRole(Group):
-    version = Setting(
+def version_setting(minor: str, release: str, several: str) -> Setting[Unparsed]:
+    """The setting `version`, with a framework's own examples."""
+    return Setting(
         unparsed("str"),
-        'V("2.15"), V("2.15.1"), a range such as V(">=2.16,<2.20"), or V(auto) for the newest that works here.',
+        f'V("{minor}"), V("{release}"), a range such as V("{several}"), or V(auto) for the newest that works here.',
         default="auto",
         planned=True,
     )
+
+
+class FrameworkRole(Group):
+    """A subclass gives its `prefix` and `title`. Its result, entry points and default environment follow from those."""
+
+    title: ClassVar[str] = ""
+    aliases: ClassVar[Sequence[str]] = ()  # What else people call the framework, in lower case.
+
+    def __init_subclass__(cls) -> None:
+        cls.results = (cls.variable("result"),)
+        cls.entry_points = {
+            "main": EntryPoint(
+                f"{cls.title} environments, verified before they are used",
+                "Plans with the C(gpu_host) role, builds each environment beside the one in use, verifies it, and then "
+                "switches. It keeps the loaded NVIDIA driver. C(conda_env_root) sets the folder.",
+            ),
+            "rollback": EntryPoint(
+                "Return an environment to an earlier generation",
+                keys=("rollback_name", "rollback_generation", "verify", "verify_user"),
+            ),
+            "verify": EntryPoint(
+                f"Verify the {cls.title} environments that are in use, and the plain ones",
+                keys=("verify", "verify_user"),
+            ),
+        }
+        own = listing(f"C({key})" for key in cls.environment_keys())
+        environments = Setting(
+            unparsed("raw"),
+            f"The environments. Leaving one out never deletes it. Each has a C(name), and may have its own {own} in "
+            "place of the variable of that name.",
+            default=[{"name": cls.prefix}],
+            planned=True,
+        )
+        environments.__set_name__(cls, "environments")
+        cls.environments = environments
+
+    @classmethod
+    def environment_keys(cls) -> list[str]:
+        """The settings that an entry of the list of environments may have its own value for."""
+        return [key for key, setting in cls.declared().items() if setting.planned and key != "environments"]
+
+    version = version_setting("1.2", "1.2.3", ">=1.2,<2")
     python = Setting(
         kinds.PYTHON_RANGE,
         "The environment's Python, as a version or a range, or V(auto) for the newest with a wheel.",
@@ -104,7 +149,7 @@ class FrameworkRole(Group):
         planned=True,
     )
     state = Setting(STATE, "V(present) or V(absent).", default="present", planned=True)
-    environments = Setting(unparsed("raw"), "The environments. Leaving one out never deletes it.", planned=True)
+    environments = Setting(unparsed("raw"), "Each subclass gets its own.", planned=True)
     verify = Setting(
         kinds.RUNG,
         "The L(rung,docs/verification.md) to reach, one of V(devices), V(driver), V(libraries), V(listing), "

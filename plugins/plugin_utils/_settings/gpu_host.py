@@ -55,6 +55,12 @@ class GpuHost(Group):
         ),
     }
 
+    frameworks = Setting(
+        unparsed("raw"),
+        "The L(frameworks,docs/frameworks.md) whose roles the playbooks run, of V(tensorflow), V(pytorch) and V(jax).",
+        default=["tensorflow"],
+        planned=True,
+    )
     gpus = Setting(
         unparsed("raw"),
         "GPUs to plan for in place of the detected ones, each a name (V(A100)), a PCI id (V(10de:2204)) or an "

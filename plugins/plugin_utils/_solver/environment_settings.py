@@ -18,11 +18,6 @@ from .wishes import Wish
 Role = TypeVar("Role", bound=FrameworkRole)
 
 
-def keys(role: type[FrameworkRole]) -> list[str]:
-    """The settings that an entry of the role's list of environments may have its own value for."""
-    return [key for key, setting in role.declared().items() if setting.planned and key != "environments"]
-
-
 def wishes(role: Role, begin: Callable[[str, Role], Wish]) -> list[Wish]:
     """`begin` takes an environment's name and settings, and returns a wish with what only its framework can read."""
     given = role.environments
@@ -33,7 +28,7 @@ def wishes(role: Role, begin: Callable[[str, Role], Wish]) -> list[Wish]:
 
 def _wish(entry: object, role: Role, begin: Callable[[str, Role], Wish]) -> Wish:
     own = values.mapping(
-        {"name": entry} if isinstance(entry, str) else entry, "An environment", ["name", *keys(type(role))]
+        {"name": entry} if isinstance(entry, str) else entry, "An environment", ["name", *role.environment_keys()]
     )
     name = kinds.ENVIRONMENT_NAME.parse(own.get("name", role.prefix), "An environment's name")
     settings = role.overridden(own, lambda key: f"The {key} of the environment '{name}'")

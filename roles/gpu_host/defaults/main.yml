@@ -1,5 +1,7 @@
 ---
 # Generated from plugins/plugin_utils/_settings/gpu_host.py by tools/check.py docs.
+gpu_host_frameworks:
+  - tensorflow
 gpu_host_gpus: null
 gpu_host_exclude_gpus: []
 gpu_host_accept_gpus: false

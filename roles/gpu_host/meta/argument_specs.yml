@@ -6,6 +6,12 @@ argument_specs:
     description: Changes nothing. It sets C(ansible_facts.gpulab), and C(gpu_host_result) as M(gpulab.stack.stack_plan) returns
       it. It plans what the C(site) playbook would do with the variables of the other roles.
     options:
+      gpu_host_frameworks:
+        description:
+          - The L(frameworks,docs/frameworks.md) whose roles the playbooks run, of V(tensorflow), V(pytorch) and V(jax).
+        type: raw
+        default:
+          - tensorflow
       gpu_host_gpus:
         description:
           - GPUs to plan for in place of the detected ones, each a name (V(A100)), a PCI id (V(10de:2204)) or an address (V(0000:01:00.0)).

@@ -69,8 +69,8 @@ argument_specs:
       tensorflow_environments:
         description:
           - The environments. Leaving one out never deletes it. Each has a C(name), and may have its own C(version), C(python),
-            C(accelerator), C(runtime), C(keras), C(wheel), C(as_of), C(packages), C(conda_packages), C(requirements_file),
-            C(test_command), C(skip_imports), C(variables), C(jupyter_kernel) and C(state) in place of the variable of that
+            C(accelerator), C(as_of), C(packages), C(conda_packages), C(requirements_file), C(test_command), C(skip_imports),
+            C(variables), C(jupyter_kernel), C(state), C(runtime), C(keras) and C(wheel) in place of the variable of that
             name.
         type: raw
         default:
@@ -155,7 +155,7 @@ argument_specs:
           - Who runs the verification. Unset, C(nobody) under root, and otherwise the connecting user.
         type: str
   verify:
-    short_description: Verify every environment that is in use, plain ones too
+    short_description: Verify the TensorFlow environments that are in use, and the plain ones
     options:
       tensorflow_verify:
         description:

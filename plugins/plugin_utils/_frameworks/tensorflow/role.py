@@ -4,27 +4,17 @@ from __future__ import annotations
 
 from typing import Literal
 
-from ..._settings.declaration import EntryPoint, Setting
-from ..._settings.framework_role import FrameworkRole
-from ..._settings.kinds import TEXT, choice, unparsed
+from ..._settings.declaration import Setting
+from ..._settings.framework_role import FrameworkRole, version_setting
+from ..._settings.kinds import TEXT, choice
 
 
 class TensorFlowRole(FrameworkRole):
     prefix = "tensorflow"
-    results = ("tensorflow_result",)
-    entry_points = {
-        "main": EntryPoint(
-            "TensorFlow environments, verified before they are used",
-            "Plans with the C(gpu_host) role, builds each environment beside the one in use, verifies it, and then "
-            "switches. It keeps the loaded NVIDIA driver. C(conda_env_root) sets the folder.",
-        ),
-        "rollback": EntryPoint(
-            "Return an environment to an earlier generation",
-            keys=("rollback_name", "rollback_generation", "verify", "verify_user"),
-        ),
-        "verify": EntryPoint("Verify every environment that is in use, plain ones too", keys=("verify", "verify_user")),
-    }
+    title = "TensorFlow"
+    aliases = ("tf",)
 
+    version = version_setting("2.15", "2.15.1", ">=2.16,<2.20")
     runtime: Setting[Literal["native", "container"]] = Setting(
         choice("native", "container"),
         "V(native), or V(container) for a L(vendor's image,docs/containers.md), which Docker runs.",
@@ -43,14 +33,5 @@ class TensorFlowRole(FrameworkRole):
         "V(published), V(build) for one L(from source,docs/source-builds.md), or the path of your own on the "
         "controller.",
         default="published",
-        planned=True,
-    )
-    environments = Setting(
-        unparsed("raw"),
-        "The environments. Leaving one out never deletes it. Each has a C(name), and may have its own C(version), "
-        "C(python), C(accelerator), C(runtime), C(keras), C(wheel), C(as_of), C(packages), C(conda_packages), "
-        "C(requirements_file), C(test_command), C(skip_imports), C(variables), C(jupyter_kernel) and C(state) in "
-        "place of the variable of that name.",
-        default=[{"name": "tensorflow"}],
         planned=True,
     )

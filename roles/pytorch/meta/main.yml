@@ -1,0 +1,7 @@
+---
+galaxy_info:
+  author: gpulab.stack contributors
+  description: PyTorch environments, verified before they are used
+  license: GPL-3.0-or-later
+  min_ansible_version: "2.16"
+dependencies: []
