@@ -27,6 +27,7 @@ class Labels(TypedDict, total=False):
     framework: str
     version: str
     tensorflow: str
+    variant: str  # Where a release has several builds for one accelerator, or builds from several sources.
     accelerator: Accelerator
     python: str
     wishes: dict[str, str]  # The user's settings that decided the release.
@@ -62,6 +63,22 @@ class WheelSource(TypedDict):
     path: str  # Below that mirror.
 
 
+class OwnIndex(TypedDict):
+    """A vendor's index that is asked for these projects and no others. No other index is asked for them."""
+
+    mirror: str  # A name in gpu_host_mirrors.
+    path: str  # Below that mirror.
+    projects: list[str]  # Normalised names. Only those that something requires are looked up.
+
+
+class CondaProject(TypedDict):
+    """A Python project that conda installs wherever a pip requirement needs it, also through a dependency."""
+
+    project: str  # Its normalised name for pip.
+    version: str  # What pip's resolver takes it to be, until conda has chosen.
+    spec: str  # What conda is asked for.
+
+
 class Acceptance(TypedDict):
     """What must work, beside the framework, before an environment is switched to."""
 
@@ -91,6 +108,8 @@ class RecipeFields(TypedDict, total=False):
     rocm: RocmInUse | None
     image: str
     wheel_sources: list[WheelSource]
+    own_indexes: list[OwnIndex]
+    from_conda: list[CondaProject]
     as_of: str
     timeless: list[str]
     wheels_first: bool

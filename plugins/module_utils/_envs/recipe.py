@@ -14,7 +14,9 @@ from .._base.text import MASK, holds_credentials, is_secret_name, numbers, redac
 from .._contracts.bundled_files import BundledPackage
 from .._contracts.environment_request import (
     Acceptance,
+    CondaProject,
     Labels,
+    OwnIndex,
     RecipeFields,
     RocmInUse,
     WheelSource,
@@ -25,6 +27,7 @@ from .._contracts.package_pins import Pins, PipPin
 _ADVISORY = (
     *("preferences", "wheels_first", "wheel_sources", "mirrors", "labels", "locked", "bundled"),
     *("bounds", "overrides", "companions", "companion_bounds", "acceptance", "rewritten"),
+    *("own_indexes", "from_conda"),  # The framework's own requirement or conda package says as much.
 )
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, "==": operator.eq, ">=": operator.ge, ">": operator.gt}
 
@@ -58,6 +61,8 @@ class Recipe:
     # The image that has Python and the framework. With one there are no conda packages, and `pip` goes on top.
     image: str = ""
     wheel_sources: list[WheelSource] = field(default_factory=list)
+    own_indexes: list[OwnIndex] = field(default_factory=list)
+    from_conda: list[CondaProject] = field(default_factory=list)
     # Addresses, by their names in gpu_host_mirrors. They may hold credentials.
     mirrors: dict[str, Secret] = field(default_factory=dict)
     # A date after which uploads are ignored, and the distributions that it does not bind.

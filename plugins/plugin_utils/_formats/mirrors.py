@@ -19,6 +19,7 @@ SOURCES = {
     "amd_core": "https://stable.repo.amd.com/rocm",
     "amd_core_7": "https://repo.amd.com/rocm",
     "amd_frameworks": "https://rocm.frameworks.amd.com",
+    "pytorch": "https://download.pytorch.org/whl",
 }
 # We hold no address for these. Without a mirror, the site's own settings for conda, pip and Docker apply.
 _REGISTRIES = ("conda", "pypi", "docker_hub", "ngc")

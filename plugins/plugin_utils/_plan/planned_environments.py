@@ -41,7 +41,9 @@ def _native(choice: Choice, rocm: RocmOnHost | None) -> PlannedEnvironment:
     targets = sorted({route.target for route in candidate.routes})
     rocm_wheels = rocm.wheels(targets) if rocm else []
     ours = [build.requirement, *(toolkit.pip if toolkit else []), *rocm_wheels, *additions.requirements]
-    conda = [_python_spec(choice), "libstdcxx", *(toolkit.conda if toolkit else []), *wish.conda_packages]
+    named = {*map(project_name, [*ours, *settled.packages])}
+    conda = [_python_spec(choice), "libstdcxx", *(toolkit.conda if toolkit else []), *additions.conda]
+    conda += [*(each["spec"] for each in build.from_conda if each["project"] in named), *wish.conda_packages]
     bounds = list(settled.ours)
     libraries = [f"lib{name}" for name in toolkit.opens] if toolkit else []
     beside = companions.combined(companions.supplements(wish, build, choice.python))
@@ -72,6 +74,12 @@ def _native(choice: Choice, rocm: RocmOnHost | None) -> PlannedEnvironment:
         "acceptance": _acceptance(wish, settled.packages),
         "labels": _labels(choice, libraries, xla=toolkit.ptxas if toolkit else True),
     }
+    if build.own_index:
+        recipe["own_indexes"] = [build.own_index]
+    if build.from_conda:
+        recipe["from_conda"] = [*build.from_conda]
+    if build.variant:
+        recipe["labels"]["variant"] = build.variant
     if choice.held_back:
         recipe["labels"]["held_back"] = choice.held_back
     planned: PlannedEnvironment = {

@@ -43,6 +43,7 @@ class Additions:
 
     requirements: Sequence[str] = ()  # Those that the user's settings call for. A lock counts them as the user's.
     constraints: Sequence[str] = ()
+    conda: Sequence[str] = ()  # Further conda packages, such as a compiler. They are not imported as the user's are.
     omit: Sequence[str] = ()  # Distributions that must not be installed, because the build has their files.
     variables: Mapping[str, str] = field(default_factory=dict)
     preferences: Sequence[str] = ()  # The versions that the release was tested with.

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...module_utils._contracts.choices import Accelerator
+from ...module_utils._contracts.environment_request import CondaProject, OwnIndex
 from ...module_utils._gpu_code.gpu_kernels import Kernels
 from .._catalog import rows
 
@@ -29,6 +30,12 @@ class Build:
     cures: Sequence[str] = ()  # The codes of the release's defects that this build does not have.
     disk_mb: int | None = None
     traits: Mapping[str, str] = field(default_factory=dict)  # What the framework's own rules need to know of it.
+
+    # Tells it from the release's other builds for that accelerator. Environments and locks record it.
+    variant: str = ""
+    # Without either of these it comes from PyPI. Each names `project`, and the projects that must be built with it.
+    own_index: OwnIndex | None = None
+    from_conda: Sequence[CondaProject] = ()
 
     # For CUDA.
     toolkit: rows.BundledCuda | None = None
