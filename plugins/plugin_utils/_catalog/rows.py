@@ -38,6 +38,7 @@ class BundledCuda:
     conda: list[str] = field(default_factory=list)
     pip: list[Requirement] = field(default_factory=list)
     extra: str = ""  # The framework's own pip extra, if that brings them.
+    included: bool = False  # Whether the framework's wheel holds them, or pins them exactly as its dependencies.
     ptxas: bool = False
 
 
@@ -206,6 +207,7 @@ class Defect:
     code: str
     message: str
     source: str
+    release: Range = ""  # Of the framework.
     accelerator: Annotated[str, ("cpu", "cuda", "rocm")] = ""
     glibc: Range = ""
     capability: Range = ""

@@ -70,6 +70,7 @@ def read(path: str, read: requirements.Reader) -> requirements.Requirements:
         conda=[*sorting.conda.values()],
         preferences=[*mapped.preferences, *file.pip.preferences],
         variables=file.variables,
+        conda_lines=[f"{each.name}={each.version.lstrip('=')}={each.build}" for each in specs],
         notes=[*sorting.notes(), *mapped.notes, *file.pip.notes],
     )
 

@@ -18,6 +18,7 @@ from . import limits, misfits, pip_hashes, pip_indexes, pip_lines, pip_locations
 # ansible-core depends on packaging; only the import test of ansible-test goes without it.
 with contextlib.suppress(ImportError):
     from packaging.requirements import InvalidRequirement, Requirement
+    from packaging.specifiers import SpecifierSet
     from packaging.utils import canonicalize_name
 
 Reader = Callable[[str], str]
@@ -41,6 +42,8 @@ class Requirements:
     rewritten: dict[str, str] = field(default_factory=dict)
     preferences: list[str] = field(default_factory=list)  # The builds that were pinned, and that an index may lack.
     optional: list[list[str]] = field(default_factory=list)  # The extras of a pyproject.toml that were not asked for.
+    indexes: list[str] = field(default_factory=list)  # The paths of the public indexes that are left out.
+    conda_lines: list[str] = field(default_factory=list)  # All that a list of conda's has, as name=version=build.
 
 
 def decode(content: bytes, path: str) -> str:
@@ -149,6 +152,7 @@ class _Reading:
         self._changes = misfits.Changes()
         self._elsewhere: dict[str, str] = {}  # The projects of the paths that are left out, each with its line.
         self._from_build_folders: list[str] = []
+        self._indexes: list[str] = []
 
     def take(self, lines: Iterable[str], chain: list[str], into: list[str]) -> None:
         """`chain` has the file that they stand in, after those that include it."""
@@ -181,6 +185,7 @@ class _Reading:
             notes=changes.notes(os.path.basename(self._path)),
             rewritten=changes.rewritten,
             preferences=changes.preferences,
+            indexes=self._indexes,
         )
 
     def _take_line(self, text: str, chain: list[str], into: list[str]) -> None:
@@ -227,6 +232,7 @@ class _Reading:
             for address in given:
                 name = pip_indexes.require_public(option, address, where)
                 self._changes.tell("these public indexes are left out, and the host's own are used", name)
+                self._indexes.append(address[address.lower().index(name) :] if name in address.lower() else name)
 
     def _leave_out_path(self, given: str, where: str) -> None:
         require_no_credentials(given, f"{where}:")
@@ -255,6 +261,12 @@ class _Reading:
 
 def version_range(requirement: str) -> str:
     return "" if pip_locations.BARE.fullmatch(requirement) else str(Requirement(requirement).specifier)
+
+
+def with_range(requirement: str, wanted: str) -> str:
+    changed = Requirement(requirement)
+    changed.specifier = SpecifierSet(wanted)
+    return str(changed)
 
 
 def applies(requirement: str, python: str) -> bool:

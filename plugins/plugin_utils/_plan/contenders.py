@@ -61,9 +61,9 @@ def of(planned: Choice, solution: Solution, wishes: Wishes) -> list[Contender]:
         free = dataclasses.replace(wish, version="", python="")
         for choice, own in _serving(free, [planned.version, *(each for __, each in nearest)], solution, wishes):
             found += _per_python(choice, own, wishes, False)
-    distinct: dict[tuple[str, str], Contender] = {}
+    distinct: dict[tuple[str, str, str], Contender] = {}
     for each in found:
-        distinct.setdefault((each.choice.version, each.choice.python), each)
+        distinct.setdefault((each.choice.version, each.choice.candidate.build.variant, each.choice.python), each)
     return [*distinct.values()]
 
 
@@ -74,15 +74,27 @@ def _is_older(series: str, version: str) -> bool:
 def _serving(
     wish: Wish, releases: Iterable[str], planned: Solution, wishes: Wishes
 ) -> Iterator[tuple[Choice, Solution]]:
-    """Those of the releases that work on the host, without replacing a driver or a ROCm that someone else installed."""
+    """Those of the releases that work on the host, without replacing a driver or a ROCm that someone else installed.
+
+    Each comes in its best variant, and then in the others that need no vendor's index.
+    """
     situation, protected = planned.situation, planned.situation.policy.protected
-    for release in releases:
-        policy = dataclasses.replace(situation.policy, fits={wish.name: Fit(release)}, checks_storage=False)
+
+    def solved(fit: Fit) -> Iterator[tuple[Choice, Solution]]:
+        policy = dataclasses.replace(situation.policy, fits={wish.name: fit}, checks_storage=False)
         found = search.attempt(situation.under(policy), wishes.replacing(wish))
         if not isinstance(found, Solution) or (protected.nvidia and found.driver != planned.driver):
-            continue
+            return
         if found.rocm == planned.rocm or not (protected.rocm or protected.amdgpu):
             yield next(each for each in found.choices if each.wish.name == wish.name), found
+
+    for release in releases:
+        for best, solution in solved(Fit(release)):
+            yield best, solution
+            others = {each.build.variant: each.build.source for each in best.rivals}
+            for variant, source in others.items():
+                if variant not in ("", best.candidate.build.variant) and source != "vendor":
+                    yield from solved(Fit(release, variant=variant))
 
 
 def _per_python(choice: Choice, solution: Solution, wishes: Wishes, allowed: bool) -> Iterator[Contender]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 from collections.abc import Iterator
 
 from ...module_utils._base.text import listing
@@ -11,7 +12,7 @@ from ...module_utils._contracts.system_requests import ToolkitsRequest
 from ...module_utils._envs.container.docker_run import apptainer
 from ...module_utils._envs.recipe import project_name
 from .._formats import requirements, versions
-from .._solver import build_lines, cards, drivers, gpu_code, search, wsl
+from .._solver import build_lines, cards, drivers, gpu_code, rules, search, wsl
 from .._solver.choice import Choice, ImageChoice, Served, Solution
 from .._solver.gpus import Gpu
 from .._solver.remarks import Remark
@@ -108,7 +109,10 @@ def _driver_reasons(wishes: Wishes, solution: Solution) -> Iterator[str]:
         yield f"The installed NVIDIA {driver} is kept: {serves}."
     if solution.rocm:
         series = versions.series(solution.rocm.version)
-        if protected.rocm and machine.has(solution.rocm):
+        builds = [each.candidate.build for each in solution.choices if each.accelerator == "rocm"]
+        if builds and all(each.carries_rocm for each in builds):
+            yield "The wheels have their own ROCm, and need only the kernel's amdgpu."
+        elif protected.rocm and machine.has(solution.rocm):
             yield f"The installed ROCm {series} is kept: {serves}."
         else:
             limit = " with the installed amdgpu" if protected.amdgpu and not solution.needs_newer_amdgpu else ""
@@ -155,7 +159,8 @@ def _forgone(wishes: Wishes, solution: Solution, better: Solution) -> Iterator[R
         return listing(
             f"{new.wish.release(new.version)} for '{new.wish.name}'"
             for new, old in zip(better.served, solution.served, strict=True)
-            if new.merit > old.merit and any(card.vendor == vendor for card in new.cards)
+            if new.merit > old.merit and (new.version, new.grade) != (old.version, old.grade)
+            if any(card.vendor == vendor for card in new.cards)
         )
 
     protected = solution.situation.policy.protected
@@ -194,9 +199,31 @@ def _why_this_build(choice: Choice) -> Iterator[str]:
         yield f"{candidate.subject} {_why_this_release(choice)}"
         yield from choice.passed_over
         yield f"Python {choice.python} {_why_this_python(choice)}"
+    yield from _why_this_variant(choice)
     floor, card = gpu_code.driver_for_ptx(candidate) or ("", None)
     if card:
         yield f"the driver compiles kernels for {card} from PTX, so it must be {floor} or newer."
+
+
+def _why_this_variant(choice: Choice) -> Iterator[str]:
+    candidate, wish, build = choice.candidate, choice.wish, choice.candidate.build
+    vendors = f"{wish.framework.title}'s own index"
+    if build.variant:
+        source = {"pypi": "PyPI", "conda-forge": "conda-forge", "vendor": vendors}[build.source]
+        why = ", as your requirements name it" if candidate.is_listed else ""
+        yield f"its variant is {build.variant}{why}, from {source}."
+    if wish.listed_variant and not candidate.is_listed:
+        instead = "; for that, set `accelerator: cpu`" if wish.listed_variant == "cpu" else ""
+        yield f"your requirements name the variant {wish.listed_variant}, which does not suit this host{instead}."
+    if choice.kept or choice.held_back or candidate.standing:
+        return
+    newer = itertools.takewhile(lambda each: each.build.version != choice.version, choice.rivals)
+    serving = (each for each in newer if each.standing < 0 and not rules.judge(each) and each.grade == choice.grade)
+    if other := next(serving, None):
+        yield (
+            f"{other.subject} ({other.build.variant}) would serve too, but only {vendors} has it. "
+            f'To take it, set version: "{other.build.version}".'
+        )
 
 
 def why_it_suits(choice: Choice) -> str:
@@ -212,6 +239,10 @@ def _why_this_release(choice: Choice) -> str:
     if choice.candidate.hold:
         return "stays, because it is locked. gpu_host_lock_update may move it on."
     among = f" that matches {versions.spoken(choice.wish.version)}" if choice.wish.version else ""
+    if choice.candidate.is_listed:
+        among += f" in the variant {choice.wish.listed_variant}"
+    elif not choice.standing and any(each.standing < 0 for each in choice.rivals):
+        among += " on PyPI or conda-forge"
     return f"is the newest {choice.grade} release here{among}."
 
 
@@ -302,7 +333,7 @@ def _hash_warnings(served: Served) -> Iterator[Remark]:
         instead = served.candidate.build.requirement
         planned = project_name(instead)
     for project in wish.hashed_projects:
-        if project != planned or project not in wish.hashes:
+        if project not in (planned, *wish.framework.in_step) or project not in wish.hashes:
             text = (
                 f"{wish.name}: the requirements give hashes for {project}, but the plan installs {instead} in its "
                 "place, which they do not cover. All other hashes are checked."

@@ -52,7 +52,7 @@ def fitted(
             raise package_conflicts.refusal(field, result)
         if result["chosen"]:
             choice, reason = field[result["chosen"]].choice, package_conflicts.why_not_newer(field, result["misses"])
-            fits[name] = Fit(choice.version, choice.python, reason, first.passed_over)
+            fits[name] = Fit(choice.version, choice.python, reason, first.passed_over, choice.candidate.build.variant)
         if result["builds"]:
             remarks.append(
                 Remark(f"{name}: built from source, for lack of a wheel: {listing(result['builds'])}.", "", name)

@@ -24,10 +24,14 @@ _LARGEST_JIT_CACHE = str(4 * 2**30)
 
 def write(wishes: Wishes, solution: Solution, rocm: RocmOnHost | None) -> list[PlannedEnvironment]:
     """In the order in which the user lists them."""
-    planned = [_native(each, rocm if each.accelerator == "rocm" else None) for each in solution.choices]
+    planned = [_native(each, rocm if _needs_hosts_rocm(each) else None) for each in solution.choices]
     planned += [_contained(each.locked or each, solution.machine) for each in solution.images]
     by_name = {each["name"]: each for each in planned}
     return [by_name[wish.name] for wish in wishes.environments if wish.state == "present"]
+
+
+def _needs_hosts_rocm(choice: Choice) -> bool:
+    return choice.accelerator == "rocm" and not choice.candidate.build.carries_rocm
 
 
 def timeless(ours: Iterable[str]) -> list[str]:
@@ -80,6 +84,8 @@ def _native(choice: Choice, rocm: RocmOnHost | None) -> PlannedEnvironment:
         recipe["from_conda"] = [*build.from_conda]
     if build.variant:
         recipe["labels"]["variant"] = build.variant
+    if build.rocm and build.carries_rocm:
+        recipe["rocm"] = {"version": build.rocm.version, "folder": "", "parts": [], "targets": targets}
     if choice.held_back:
         recipe["labels"]["held_back"] = choice.held_back
     planned: PlannedEnvironment = {

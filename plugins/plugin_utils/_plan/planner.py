@@ -161,6 +161,9 @@ def _written(wishes: Wishes, roles: Roles, solution: Solution, requests: RoleReq
     if wheels:
         requests = {**requests, "wheels": "file" if all("file" in each for each in wheels) else "build"}
     toolkits = requests["cuda_toolkit"]["toolkits"] if requests["cuda_toolkit"] else []
+    on_rocm = [each.candidate.build for each in solution.choices if each.accelerator == "rocm"]
+    is_carried = all(each.carries_rocm for each in on_rocm) and not (requests["rocm"] and requests["rocm"]["releases"])
+    rocm = None if on_rocm and is_carried else rocm
     return {
         "format": FORMAT,
         "nvidia_driver": _planned_driver(solution.driver) if solution.driver else None,

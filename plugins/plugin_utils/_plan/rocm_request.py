@@ -133,6 +133,11 @@ class _Installation:
         self._wishes, self._roles, self._solution, self._platform = wishes, roles, solution, platform
         self._situation, self._machine, self._settings = solution.situation, solution.machine, roles.rocm_settings
         self._release = RocmOnHost.of(row, wishes.rocm_driver_version, solution.situation)
+        on_rocm = [each.candidate.build for each in solution.choices if each.accelerator == "rocm"]
+        self._is_carried = bool(on_rocm) and all(each.carries_rocm for each in on_rocm)
+        # The kernel's driver must be that of the newest ROCm in use, even if that one is inside a wheel.
+        newest = search.newest_rocm([row, *(each.rocm for each in on_rocm)]) or row
+        self._newest = self._release if newest is row else RocmOnHost.of(newest, "auto", solution.situation)
         self._cards = cards.of_vendor(solution.machine, "amd")
         # For a named kernel nothing is loaded, so no card is proved.
         self._addresses = [card.address for card in self._cards if card.address and not self._settings.kernel]
@@ -164,7 +169,11 @@ class _Installation:
         settings, folders = self._settings, self._machine.rocms.values()
         if settings.libraries is not None:
             return settings.libraries
-        if settings.sdk or settings.opencl or not self._release.comes_as_wheels:
+        if settings.sdk or settings.opencl:
+            return True
+        if self._is_carried:
+            return self._wishes.rocm_driver_version != "auto" or not self._roles.builds_environments
+        if not self._release.comes_as_wheels:
             return True
         # With only classic releases, /opt/rocm is a link to one of them, and the Core SDK cannot go there.
         only_classic = bool(folders) and all(each.startswith("/opt/rocm-") for each in folders)
@@ -185,7 +194,7 @@ class _Installation:
 
     def _kernel(self) -> tuple[DriverRequest | None, str]:
         """The request for the kernel's driver, and its reason."""
-        release, installed, barrier = self._release, self._machine.amdgpu_dkms, self._situation.policy.amdgpu_barrier
+        release, installed, barrier = self._newest, self._machine.amdgpu_dkms, self._situation.policy.amdgpu_barrier
         plain = _plain_kernel_request(self._settings, self._platform, self._addresses)
         if barrier:
             kept: DriverRequest = {**plain, "hands_off": True, "locks": self._machine.has_ledger}
@@ -205,7 +214,7 @@ class _Installation:
         }, f"amdgpu comes from AMD, built by DKMS: {cause}."
 
     def _source(self, cause_for_dkms: str) -> PlannedSource:
-        release, platform = self._release, self._platform
+        release, platform = self._newest, self._platform
         if not cause_for_dkms:
             firmware, components = platform.firmware, platform.components
             return {"origin": "kernel", "names": {"firmware": firmware}, "repositories": [], "components": components}
@@ -229,7 +238,7 @@ class _Installation:
     def _cause_for_dkms(self) -> str:
         """Why AMD's own amdgpu is wanted. Empty if the kernel's will do."""
         machine, settings = self._machine, self._settings
-        if machine.amdgpu_dkms and self._release.row.driver:
+        if machine.amdgpu_dkms and self._newest.row.driver:
             return "the host has that already"
         if settings.dkms is not None:
             return "as asked" if settings.dkms else ""

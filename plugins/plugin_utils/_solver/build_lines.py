@@ -10,6 +10,7 @@ from ...module_utils._base.text import listing
 from ...module_utils._envs.recipe import project_name
 from .._catalog.rows import BundledCuda
 from .._formats import requirements, versions
+from . import constraints
 from .variants import Build
 from .wishes import Wish
 
@@ -50,11 +51,38 @@ def without(wish: Wish, lines: Sequence[str], why: str) -> Wish:
 
 
 def fitted(wish: Wish, build: Build) -> Wish:
-    wish = dataclasses.replace(wish, file_notes=[*wish.file_notes, *_notes(wish, build)])
+    wish = _in_step(dataclasses.replace(wish, file_notes=[*wish.file_notes, *_notes(wish, build)]), build)
     if build.toolkit is None:
         return without(wish, wish.cuda_lines, "this build uses no CUDA")
+    if build.toolkit.included:
+        return without(wish, wish.cuda_lines, f"{wish.release(build.version)} brings the very versions that it needs")
     why = f"{wish.release(build.version)} gets other versions, those for CUDA {build.toolkit.cuda}"
     return without(wish, [each for each in wish.cuda_lines if _clashes(each, build.toolkit)], why)
+
+
+def _in_step(wish: Wish, build: Build) -> Wish:
+    """Take the label off a line for a project in `in_step`, and its range too if that misses the build's own."""
+    changed, notes = {}, []
+    for line in (each for each in (*wish.packages, *wish.constraints) if project_name(each) in build.matched):
+        name = project_name(line)
+        ours, plain = name + build.matched[name], requirements.with_range(line, public_range(line))
+        if not constraints.overlap(plain, ours):
+            plain = requirements.with_range(line, "")
+            notes.append(f"{ours} takes the place of your {line}, since it goes with {wish.release(build.version)}.")
+        changed[line] = plain
+    if not changed:
+        return wish
+    return dataclasses.replace(
+        wish,
+        packages=[changed.get(each, each) for each in wish.packages],
+        constraints=[changed.get(each, each) for each in wish.constraints],
+        file_notes=[*wish.file_notes, *notes],
+    )
+
+
+def public_range(line: str) -> str:
+    """Its range without the label of a build, such as +cu118."""
+    return re.sub(r"\+[\w.]+", "", requirements.version_range(line))
 
 
 def _clashes(line: str, toolkit: BundledCuda) -> bool:

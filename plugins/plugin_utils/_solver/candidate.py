@@ -75,6 +75,22 @@ class Candidate:
         return self.wish.release(self.build.version)
 
     @property
+    def is_listed(self) -> bool:
+        """Whether it is the variant that the user's requirements name."""
+        return bool(self.build.variant) and self.build.variant == self.wish.listed_variant
+
+    @property
+    def standing(self) -> int:
+        """Among candidates of one grade, a higher standing beats a newer release."""
+        return 1 if self.is_listed else -1 if self.build.source == "vendor" else 0
+
+    def is_labelled(self, labels: Labels) -> bool:
+        """Whether an installed or locked environment has this build."""
+        build = self.build
+        own = (build.version, build.accelerator, build.variant)
+        return (version_of(labels), labels["accelerator"], labels.get("variant", "")) == own
+
+    @property
     def nvidia_cards(self) -> list[Gpu]:
         return self.cards if self.build.accelerator == "cuda" else []
 

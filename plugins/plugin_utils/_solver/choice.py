@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ...module_utils._contracts.choices import Accelerator
-from ...module_utils._contracts.environment_request import HeldBack, version_of
+from ...module_utils._contracts.environment_request import HeldBack
 from ...module_utils._contracts.plan import GRADES, Grade
 from .._base.refusal import RefusalError
 from .._catalog import rows
@@ -38,9 +39,13 @@ class Served:
     grade: Grade
 
     @property
-    def merit(self) -> tuple[int, Version]:
-        """Higher is better: the grade counts first, and then the release."""
-        return -GRADES.index(self.grade), versions.pep440_order(self.version)
+    def standing(self) -> int:
+        return 0
+
+    @property
+    def merit(self) -> tuple[int, int, Version]:
+        """Higher is better: the grade counts first, and the release last."""
+        return -GRADES.index(self.grade), self.standing, versions.pep440_order(self.version)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +54,11 @@ class Choice(Served):
     kept: bool  # Whether it is the installed or locked release, which stays although a newer one would do.
     passed_over: list[str]  # Why no newer release was taken.
     held_back: HeldBack | None = None
+    rivals: Sequence[Candidate] = ()  # All that it was chosen from, newest first.
+
+    @property
+    def standing(self) -> int:
+        return self.candidate.standing
 
     @cached_property
     def settled(self) -> constraints.Settled:
@@ -99,7 +109,11 @@ class NoBuildError(RefusalError):
 
 
 def best(candidates: list[Candidate]) -> Choice:
-    """The newest of the best grade, or the one in use if it is as good. The candidates come newest first."""
+    """The newest of the best grade and standing, or the one in use if it is as good. They come newest first."""
+    return dataclasses.replace(_best(sorted(candidates, key=lambda each: -each.standing)), rivals=candidates)
+
+
+def _best(candidates: list[Candidate]) -> Choice:
     verdicts = []
     for candidate in candidates:
         rejection = rules.judge(candidate)
@@ -117,8 +131,8 @@ def best(candidates: list[Candidate]) -> Choice:
         why: HeldBack = {"reason": fit.reason, "packages": winner.wish.packages_fingerprint()}
         return _chosen(winner, fit.python or winner.pythons[0], [*fit.passed_over], kept=False, held_back=why)
     for labels, __ in winner.situation.held(winner.wish):
-        same = next((each for each in candidates if each.build.version == version_of(labels)), None)
-        if same is None or labels["accelerator"] != same.build.accelerator or rules.judge(same):
+        same = next((each for each in candidates if each.is_labelled(labels)), None)
+        if same is None or (winner.is_listed and not same.is_listed) or rules.judge(same):
             continue
         held_back = labels.get("held_back")  # Then a release of a better grade was tried, and did not resolve.
         if held_back and held_back["packages"] != winner.wish.packages_fingerprint():
@@ -126,7 +140,11 @@ def best(candidates: list[Candidate]) -> Choice:
         if labels["python"] in same.pythons and (same.grade == winner.grade or held_back):
             return _chosen(same, labels["python"], [], kept=same is not winner, held_back=held_back)
     newer = itertools.takewhile(lambda verdict: verdict[0] is not winner, verdicts)
-    passed_over = _merged((each, rejection.sentence if rejection else _doubt(each)) for each, rejection in newer)
+    passed_over = _merged(
+        (each, rejection.sentence if rejection else _doubt(each))
+        for each, rejection in newer
+        if not (rejection and rejection.code == "variant")
+    )
     return _chosen(winner, winner.pythons[0], passed_over, kept=False)
 
 
@@ -151,6 +169,7 @@ def _refusal(rejections: list[tuple[Candidate, rules.Rejection]]) -> NoBuildErro
     """It tells only of the candidates that passed the most rules. The others would fail even without that cause."""
     nearest = max((rejection for __, rejection in rejections), key=lambda rejection: rejection.rank)
     misses = [(candidate, each.sentence) for candidate, each in rejections if each.rank == nearest.rank]
+    misses.sort(key=lambda miss: versions.pep440_order(miss[0].build.version).release, reverse=True)
     order = [sentence for __, sentence in misses]
     return NoBuildError(nearest.code, misses[0][0], _merged(sorted(misses, key=lambda miss: order.index(miss[1]))))
 
@@ -168,6 +187,8 @@ def _merged(sentences: Iterable[tuple[Candidate, str]]) -> list[str]:
         subject = run[0].wish.release(_span(each.build.version for each in run))
         if run[0].build.rocm:
             subject += f" on ROCm {_span(each.build.rocm.version for each in run if each.build.rocm)}"
+        elif run[0].build.variant:
+            subject += f" ({', '.join(sorted({each.build.variant for each in run}))})"
         lines.append(f"{subject}{': each' if len(run) > 1 else ''} {sentence}.")
     return lines
 

@@ -54,13 +54,15 @@ def _completed(wish: Wish, settings: FrameworkRole) -> Wish:
     # Where the two contradict each other the setting wins, so that a paper's file can serve on a newer GPU as it is.
     overrules = bool(version and named.version) and not any(versions.matches(each, both) for each in releases)
     from_conda = _conda_packages(wish, settings)
-    hashed = [project for project in listed.hashes if project in framework.projects]
+    planned = (*framework.projects, *framework.in_step)
+    hashed = [project for project in listed.hashes if project in planned]
     # In these cases the plan installs another file than the one that the framework's hashes describe.
     unchecked = hashed if overrules or wish.wheel or is_container else []
     wish = dataclasses.replace(
         wish,
         version=version if overrules else both,
         listed_version=named.version,
+        listed_variant=framework.variant_named_by(dataclasses.replace(listed, wanted=packages)),
         listed_projects=named.projects,
         python=settings.python or ("" if overrules else named.python),
         accelerator=settings.accelerator,
@@ -78,7 +80,7 @@ def _completed(wish: Wish, settings: FrameworkRole) -> Wish:
         skip_imports=settings.skip_imports,
         file_notes=notes,
         rewritten={old: new for old, new in {**listed.rewritten, **own.rewritten}.items() if old not in packages},
-        preferences=[each for each in listed.preferences if not listed_versions.is_planned(each, wish)],
+        preferences=[each for each in listed.preferences if project_name(each) not in ("python", *planned)],
         variables={**kinds.PROCESS_VARIABLES.parse(listed.variables, "variables"), **settings.variables},
         jupyter_kernel=settings.jupyter_kernel,
     )
@@ -91,8 +93,12 @@ def _listed(wish: Wish, settings: FrameworkRole) -> requirements.Requirements:
     if not settings.requirements_file:
         return requirements.Requirements()
     listed, projects = file_kinds.read(settings.requirements_file, wish.framework.open_file), wish.framework.projects
+    planned = (*projects, *wish.framework.in_step)
     # The plan reads the framework's lines as they were written.
-    written = {new: old for old, new in listed.rewritten.items() if project_name(old) in projects}
+    written = {new: old for old, new in listed.rewritten.items() if project_name(old) in planned}
+    if wish.framework.in_step:  # The plan chooses their build, so it is not true that the ordinary one is taken.
+        labelled = [each for each in listed.preferences if project_name(each) in planned]
+        listed.notes = [note for note in listed.notes if not any(each in note for each in labelled)]
     listed.wanted = [written.get(each, each) for each in listed.wanted]
     is_named = any(project_name(each) in projects for each in (*listed.wanted, *settings.packages))
     if not is_named and (optional := listed_versions.of_extras(listed.optional, wish)):

@@ -58,6 +58,9 @@ class Framework(ABC):
     role: ClassVar[type[FrameworkRole]]
     proof: ClassVar[str]  # What a passed verification has done, as a report tells it.
     projects: ClassVar[Sequence[str]]  # A user's requirement on one of these narrows the release that is planned.
+    # The projects that are compiled for one of its builds. A requirement on one narrows the release too, and stays.
+    in_step: ClassVar[Sequence[str]] = ()
+    carries_rocm: ClassVar[bool] = False  # Whether all its builds for ROCm have that inside, whatever the host's is.
     other_builds: ClassVar[str] = ""  # A pattern for the projects that would overwrite the planned release.
     tables: ClassVar[Sequence[type[FrameworkTables]]] = ()  # Its part of the catalog.
     # Its own rules. They rank after those that no setting can satisfy, and before the shared ones that a setting can.
@@ -75,7 +78,10 @@ class Framework(ABC):
 
     @abstractmethod
     def builds(self, wish: Wish, accelerator: Accelerator, arch: str, rocm: rows.Rocm | None) -> Sequence[Build]:
-        """The builds for an accelerator, and for ROCm those for one release of it. Newest first."""
+        """The builds for an accelerator, and for ROCm those for one release of it.
+
+        The newest release comes first, and of one release's variants the preferred one.
+        """
 
     def defects(self, version: str) -> Sequence[rows.Defect]:
         """Those that a release has on some host or other."""
@@ -93,8 +99,12 @@ class Framework(ABC):
         return environment_settings.wishes(self.settings.of(self.role), lambda name, __: Wish(name, self))
 
     def releases_allowed_by(self, requirement: str) -> str:
-        """The range of releases that a user's requirement on one of its `projects` means."""
+        """The range of releases that a user's requirement on one of its `projects` or `in_step` means."""
         return requirements.version_range(requirement)
+
+    def variant_named_by(self, listed: requirements.Requirements) -> str:
+        """The variant that a user's file or list of packages was written for, if it tells."""
+        return ""
 
     def release_keys(self, version: str) -> ReleaseKeys:
         return {"framework": self.name, "version": version}

@@ -28,7 +28,7 @@ def is_planned(requirement: str, wish: Wish) -> bool:
     framework, wheel = wish.framework, pip_locations.WHEEL_FILE.search(requirement)
     name = project_name(wheel.group(1) if wheel else requirement)
     is_other_build = framework.other_builds and re.fullmatch(framework.other_builds, name)
-    if is_other_build or (name in framework.projects and (wheel or "@" in requirement)):
+    if is_other_build or (name in (*framework.projects, *framework.in_step) and (wheel or "@" in requirement)):
         raise StackError(
             f"'{requirement}' would overwrite the {framework.title} that the plan chooses. Give a version instead."
         )
@@ -37,7 +37,7 @@ def is_planned(requirement: str, wish: Wish) -> bool:
 
 def read(lines: list[str], wished_python: str, wish: Wish) -> ListedVersions:
     """Where markers give each Python its own release, the lines for the newest allowed Python count."""
-    own = [line for line in lines if is_planned(line, wish)]
+    own, releases = [line for line in lines if is_planned(line, wish)], wish.framework.release_dates()
     on_python = [line for line in own if project_name(line) == "python"]
     python_ranges = [versions.specifier(requirements.version_range(line), "python") for line in on_python]
     allowed = [each for each in _PYTHONS if versions.allows_series(wished_python or ",".join(python_ranges), each)]
@@ -51,6 +51,13 @@ def read(lines: list[str], wished_python: str, wish: Wish) -> ListedVersions:
         after_last = _PYTHONS[min(_PYTHONS.index(common[-1]) + 1, len(_PYTHONS) - 1)]
         python_ranges.append(f">={common[0]},<{after_last}")
     ranges = dict.fromkeys(filter(None, map(wish.framework.releases_allowed_by, chosen)))
+    # A project in step narrows it further, unless that would leave no release: the framework's own line wins.
+    for line in (each for each in lines if project_name(each) in wish.framework.in_step):
+        further = wish.framework.releases_allowed_by(line) if any(requirements.applies(line, x) for x in common) else ""
+        together = ",".join([*ranges, further])
+        left = [each for each in releases if versions.matches(each, together)] if further else []
+        if left and left != [each for each in releases if versions.matches(each, ",".join(ranges))]:
+            ranges[further] = None
     projects = [*dict.fromkeys(map(project_name, chosen))]
     return ListedVersions(",".join(ranges), ",".join(filter(None, python_ranges)), projects)
 

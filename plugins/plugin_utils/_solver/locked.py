@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 
 from ...module_utils._contracts.choices import Accelerator
-from ...module_utils._contracts.environment_request import version_of
 from ...module_utils._contracts.plan import LockedRelease
 from .candidate import Candidate, LockHold, cards_meet
 from .gpus import Gpu
@@ -24,7 +23,10 @@ def narrowed(candidates: list[Candidate]) -> list[Candidate]:
         if own := [each for each in entries if _holds(each, candidate)]:
             hold = LockHold([each["labels"]["python"] for each in own], own[0]["named"])
             held.append(dataclasses.replace(candidate, hold=hold))
-    return held or [dataclasses.replace(each, obstacle="is not in the lock") for each in candidates]
+    if not held:
+        return [dataclasses.replace(each, obstacle="is not in the lock") for each in candidates]
+    # Requirements that have come to name another variant make the lock stale, if that one serves the host.
+    return held if any(each.is_listed for each in held) else [*held, *(each for each in candidates if each.is_listed)]
 
 
 def binding(situation: Situation, wish: Wish, accelerator: Accelerator, cards: list[Gpu]) -> list[LockedRelease]:
@@ -44,7 +46,7 @@ def binding(situation: Situation, wish: Wish, accelerator: Accelerator, cards: l
 def _holds(entry: LockedRelease, candidate: Candidate) -> bool:
     build = candidate.build
     same_rocm = build.rocm is None or entry["rocm"] in ("", build.rocm.version)
-    return version_of(entry["labels"]) == build.version and same_rocm
+    return candidate.is_labelled(entry["labels"]) and same_rocm
 
 
 def _stated(pins: dict[str, str]) -> dict[str, str]:

@@ -25,6 +25,11 @@ MEMORY_MB: dict[Accelerator, int] = {"cpu": 1500, "cuda": 3000, "rocm": 3000}
 CONDA_FORGE_GLIBC = "2.17"
 
 
+def variant(candidate: Candidate) -> str | None:
+    wanted = candidate.wish.options.get("variant")
+    return f"is not the variant {wanted}" if wanted and wanted != candidate.build.variant else None
+
+
 def machine_type(candidate: Candidate) -> str | None:
     arch = candidate.machine.arch
     if arch not in candidate.build.machines:
@@ -55,7 +60,7 @@ def glibc(candidate: Candidate) -> str | None:
 
 def no_toolkit(candidate: Candidate) -> str | None:
     toolkit = candidate.build.toolkit
-    if toolkit and not (toolkit.conda or toolkit.pip or toolkit.extra):
+    if toolkit and not (toolkit.conda or toolkit.pip or toolkit.extra or toolkit.included):
         return f"needs CUDA {toolkit.cuda} for a GPU, which neither conda-forge nor the package index has"
     return None
 
@@ -118,7 +123,7 @@ def rocm_for_os(candidate: Candidate) -> str | None:
         return None
     systems = rocm.radeon_systems if candidate.on_radeon and rocm.radeon_systems else rocm.systems
     cards = listing(map(_described, candidate.cards))
-    if not machine.is_one_of(systems):
+    if not (candidate.build.carries_rocm or machine.is_one_of(systems)):
         return f"serves {cards} on {listing(systems, 'or')}, not on {machine.os_name}"
     if machine.kernel and not versions.matches(machine.kernel, rocm.kernel):
         return f"serves {cards} on a kernel {versions.in_words(rocm.kernel)}, not on {machine.kernel}"
@@ -138,7 +143,9 @@ def amdgpu_missing(candidate: Candidate) -> str | None:
 
 def rocm_missing(candidate: Candidate) -> str | None:
     rocm, barrier = candidate.build.rocm, candidate.situation.policy.rocm_barrier
-    if rocm is None or barrier is None or candidate.machine.has(rocm) or candidate.catalog.comes_as_wheels(rocm):
+    if rocm is None or barrier is None or candidate.build.carries_rocm:
+        return None
+    if candidate.machine.has(rocm) or candidate.catalog.comes_as_wheels(rocm):
         return None
     return f"needs that ROCm on the host, and {barrier.clause}"
 
@@ -197,6 +204,7 @@ def own_wheel(candidate: Candidate) -> str | None:
 
 # From what cannot be changed to what can. So the later the rule that stops a candidate, the nearer it is to working.
 RULES: tuple[Callable[[Candidate], str | None], ...] = (
+    variant,
     machine_type,
     cpu_instructions,
     glibc,

@@ -108,10 +108,27 @@ class _Search:
 
     def amd(self) -> tuple[rows.Rocm | None, list[Choice]]:
         """One ROCm for all environments, if possible one that leaves the protected ROCm and amdgpu as they are."""
-        protected, wanted = self._situation.policy.protected, self._wishes.rocm_driver_version
+        wanted = self._wishes.rocm_driver_version
         if wanted == "auto" and not any(each.accelerator == "rocm" for each in self._cards.values()):
             return None, []  # Most hosts are spared the reading of ROCm's tables.
+        carried = self._carrying_rocm()
+        if carried and len(carried) == len(self._on("rocm")) and wanted == "auto":
+            # No libraries go on the host, and the newest of these releases decides the kernel's driver.
+            return newest_rocm(each.candidate.build.rocm for each in carried), carried
         options = rocms_named(wanted, self._wishes, self._catalog)
+        rocm, choices = self._on_one_rocm(options)
+        return rocm or (options[0] if carried else None), [*choices, *carried]
+
+    def _carrying_rocm(self) -> list[Choice]:
+        """The environments whose builds have a ROCm inside. Each takes its own, within a protected amdgpu if it can."""
+        every = rocms_named("auto", self._wishes, self._catalog)
+        if self._situation.policy.protected.amdgpu:
+            with contextlib.suppress(RefusalError):
+                return self.choices("rocm", rocms=every, same_amdgpu=True, carrying=True)
+        return self.choices("rocm", rocms=every, carrying=True)
+
+    def _on_one_rocm(self, options: list[rows.Rocm]) -> tuple[rows.Rocm | None, list[Choice]]:
+        protected = self._situation.policy.protected
         harmless = [
             rocm
             for rocm in options
@@ -155,16 +172,20 @@ class _Search:
         rocms: Sequence[rows.Rocm] = (),
         *,
         same_amdgpu: bool = False,
+        carrying: bool = False,
     ) -> list[Choice]:
         """The best for each environment on that accelerator. `same_amdgpu` allows only what runs on the host's."""
         chosen = []
-        for wish in (each for each in self._wishes.native if self._cards[each.name].accelerator == accelerator):
+        for wish in (each for each in self._on(accelerator) if not rocms or each.framework.carries_rocm == carrying):
             candidates = self._candidates(wish, driver, rocms)
             candidates = [each for each in candidates if not (same_amdgpu and each.needed_amdgpu)]
             if not candidates:
                 raise RefusalError("amdgpu-missing", f"'{wish.name}' needs a newer amdgpu.", wish.name)
             chosen.append(choice.best(candidates))
         return chosen
+
+    def _on(self, accelerator: Accelerator) -> list[Wish]:
+        return [each for each in self._wishes.native if self._cards[each.name].accelerator == accelerator]
 
     def _candidates(self, wish: Wish, driver: DriverChoice | None, rocms: Sequence[rows.Rocm]) -> list[Candidate]:
         framework, own = wish.framework, self._cards[wish.name]
@@ -179,6 +200,7 @@ class _Search:
             Candidate(self._situation, wish, build, own.used, driver)
             for build in builds
             if (build.version == fit.version if fit else versions.matches(build.version, wish.version))
+            if not fit or fit.variant in ("", build.variant)
         ]
         # These come last, so that one is taken only where the pinned release itself cannot be had.
         stand_ins = (build for build in builds if not fit and build_lines.stands_in(build.version, wish))
@@ -196,6 +218,10 @@ class _Search:
             return found
         # A lock holds only published wheels.
         return framework.own_wheel_candidates(found) if wish.wheel else locked.narrowed(found)
+
+
+def newest_rocm(rocms: Iterable[rows.Rocm | None]) -> rows.Rocm | None:
+    return max(filter(None, rocms), key=lambda rocm: versions.numeric_order(rocm.version), default=None)
 
 
 def rocms_named(wanted: str, wishes: Wishes, catalog: Catalog) -> list[rows.Rocm]:

@@ -45,6 +45,7 @@ class Fit:
     python: str = ""  # Empty for the newest.
     reason: str = ""
     passed_over: Sequence[str] = ()  # Why the host itself allows no newer release.
+    variant: str = ""  # Empty for the best.
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from ...module_utils._contracts.choices import Accelerator
 from ...module_utils._contracts.environment_request import CondaProject, OwnIndex
 from ...module_utils._gpu_code.gpu_kernels import Kernels
 from .._catalog import rows
+
+# `vendor` is the index of the framework's makers, which a site need not mirror.
+Source = Literal["pypi", "conda-forge", "vendor"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +21,8 @@ class Build:
     accelerator: Accelerator
     project: str  # What pip calls it.
     wheel_version: str = ""  # What pip must ask for, if that says more than `version`.
+    # For the projects in the framework's `in_step`, the range that goes with it. One that is missing has no such build.
+    matched: Mapping[str, str] = field(default_factory=dict)
     pythons: Sequence[str]
     machines: Sequence[str] = ("x86_64",)  # Those that the release has any wheel for.
     gpu_machines: Sequence[str] = ("x86_64",)  # Those of them on which it uses a GPU.
@@ -44,8 +50,13 @@ class Build:
 
     # For ROCm.
     rocm: rows.Rocm | None = None
+    carries_rocm: bool = False  # Whether it has ROCm's libraries inside, and so needs only the kernel's driver.
     accepted_targets: Sequence[str] = ()  # It ignores a card of any other target.
     gfx_targets: Sequence[str] = ()  # Those that it has code for. Empty where that was not measured.
+
+    @property
+    def source(self) -> Source:
+        return "vendor" if self.own_index else "conda-forge" if self.from_conda else "pypi"
 
     @property
     def requirement(self) -> str:

@@ -26,6 +26,7 @@ class Wish:
     framework: Framework
     version: str = ""
     listed_version: str = ""  # The range that the user's requirements ask for.
+    listed_variant: str = ""  # The build that they name. It is taken if it serves the host.
     python: str = ""
     accelerator: Literal["auto"] | Accelerator = "auto"
     runtime: Runtime = "native"
