@@ -44,7 +44,7 @@ def _native(choice: Choice, rocm: RocmOnHost | None) -> PlannedEnvironment:
     build, toolkit, additions = candidate.build, candidate.build.toolkit, wish.framework.additions(choice)
     targets = sorted({route.target for route in candidate.routes})
     rocm_wheels = rocm.wheels(targets) if rocm else []
-    ours = [build.requirement, *(toolkit.pip if toolkit else []), *rocm_wheels, *additions.requirements]
+    ours = [build.requirement, *build.parts, *(toolkit.pip if toolkit else []), *rocm_wheels, *additions.requirements]
     named = {*map(project_name, [*ours, *settled.packages])}
     conda = [_python_spec(choice), "libstdcxx", *(toolkit.conda if toolkit else []), *additions.conda]
     conda += [*(each["spec"] for each in build.from_conda if each["project"] in named), *wish.conda_packages]

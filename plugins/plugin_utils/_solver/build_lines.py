@@ -106,8 +106,8 @@ def _notes(wish: Wish, build: Build) -> Iterator[str]:
     if stands_in(build.version, wish):
         pinned = build.version.partition(".post")[0]
         yield f"{wish.release(build.version)} takes the place of your {pinned}. It is the same release, packed anew."
-    others = [each for each in wish.listed_projects if each not in (wish.framework.name, project_name(build.project))]
-    for name in others:
+    own = (wish.framework.name, *map(project_name, [build.project, *build.parts]))
+    for name in (each for each in wish.listed_projects if each not in own):
         if name.endswith("-cpu") and build.accelerator != "cpu":
             instead = "This host gets the GPU build; for the CPU build, set `accelerator: cpu`"
         else:

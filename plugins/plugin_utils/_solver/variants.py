@@ -21,6 +21,7 @@ class Build:
     accelerator: Accelerator
     project: str  # What pip calls it.
     wheel_version: str = ""  # What pip must ask for, if that says more than `version`.
+    parts: Sequence[str] = ()  # Exact requirements for its other wheels, where it comes as several.
     # For the projects in the framework's `in_step`, the range that goes with it. One that is missing has no such build.
     matched: Mapping[str, str] = field(default_factory=dict)
     pythons: Sequence[str]
@@ -46,6 +47,8 @@ class Build:
     # For CUDA.
     toolkit: rows.BundledCuda | None = None
     built_with_cuda: str = ""
+    # What its metadata asks of the NVIDIA wheels that frameworks differ about. It decides which builds can share them.
+    libraries: Sequence[str] = ()
     kernels: Kernels = field(default_factory=Kernels)
 
     # For ROCm.
