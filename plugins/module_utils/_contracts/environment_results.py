@@ -89,7 +89,9 @@ class Measurements(TypedDict, total=False):
     libdevice: str
     listed: int
     computed_on: list[str]
-    backend: str  # The one that trained the model.
+    compilers: dict[str, str]  # By name, those with which the framework builds code for the host while it runs.
+    compiled_on: list[str]  # Where compiling is optional, the devices on which it was proved.
+    backend: str  # The one that trained the Keras model.
     gflops: dict[str, int]
     together: JointWork
     gpu_code: InstalledGpuCode  # Only on an image builder, which lacks the cards.

@@ -24,6 +24,9 @@ class HostFramework(abc.ABC):
     # By package, the modules that prove it to work with the framework, where its own import loads too little for that.
     deeper_imports: ClassVar[Mapping[str, list[str]]] = {}
     without_nccl: str  # A sentence on how to train on several cards with a build whose NCCL cannot.
+    library_folders: tuple[str, ...] = ()  # Where in site-packages its own wheels may hold CUDA's libraries.
+    cuda_folder_variables: tuple[str, ...] = ()  # Through these, a login script leads its XLA to another CUDA.
+    carries_rocm = False  # Whether its ROCm builds bring ROCm, and load it themselves.
 
     @abc.abstractmethod
     def binaries_folder(self, site_packages: Path) -> Path | None:
@@ -39,4 +42,4 @@ class HostFramework(abc.ABC):
 
     @abc.abstractmethod
     def explain(self, rung: Rung, log: str) -> str:
-        """Say what the probe's output reveals about its failure at this rung. Return an empty text if nothing."""
+        """Say what the probe's error and output reveal about its failure at this rung, or return an empty text."""

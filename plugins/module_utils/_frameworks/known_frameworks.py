@@ -5,9 +5,13 @@ from __future__ import annotations
 from .._base.errors import StackError
 from .._contracts.environment_request import Labels, framework_of
 from .host_framework import HostFramework
+from .jax.on_host import JaxOnHost
+from .pytorch.on_host import PyTorchOnHost
 from .tensorflow.on_host import TensorFlowOnHost
 
-BY_NAME: dict[str, HostFramework] = {each.name: each for each in (TensorFlowOnHost(),)}
+BY_NAME: dict[str, HostFramework] = {each.name: each for each in (TensorFlowOnHost(), PyTorchOnHost(), JaxOnHost())}
+# An environment may hold several frameworks, and each of them must leave the cards' memory alone.
+PROBE_VARIABLES = {name: value for each in BY_NAME.values() for name, value in each.probe_variables.items()}
 
 
 def of(labels: Labels) -> HostFramework:

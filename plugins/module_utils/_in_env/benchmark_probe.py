@@ -10,6 +10,7 @@ import pathlib
 import pickle
 import sys
 import tarfile
+import time
 from typing import TYPE_CHECKING, Any, Callable
 
 from .probing import ProbeError, attempt, say
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 ROUNDS = 5
 BATCH = 256
+CHANNELS, HIDDEN, CLASSES = (32, 64, 128), 256, 10  # Of the network's convolutions, and of its two dense layers.
 GPU_SIDE, CPU_SIDE = 4096, 1024
 COPIED_BYTES = 2**28
 IMAGE_BYTES = 3072
@@ -137,6 +139,44 @@ class BenchmarkProbe(abc.ABC):
 
     def measure(self, name: str) -> "dict[str, object]":
         return {"rates": getattr(self, name)()}
+
+    def _require_cards(self, title: str, listed: int) -> None:
+        if listed != self._gpus:
+            raise ProbeError(f"{title} lists {listed} of {self._gpus} GPUs")
+
+    def _matrix(self, kind: str) -> "tuple[Any, float]":
+        """A square matrix, and the GFLOP of multiplying it by itself."""
+        say(step=f"multiplying {kind} matrices")
+        side = GPU_SIDE if self._gpus else CPU_SIDE
+        return (self.np.random.RandomState(0).standard_normal((side, side)) / side**0.5).astype(kind), 2 * side**3 / 1e9
+
+    def _block(self) -> Any:
+        say(step="copying to the device")
+        return self.np.ones((COPIED_BYTES // 4096, 1024), "float32")
+
+    def _batches(self, size: int) -> "list[tuple[Any, Any]]":
+        """Images and labels, prepared beforehand so that the card is timed and not the CPU that feeds it."""
+        images, labels = self._images
+        rows = self.np.arange(max(1, len(labels) // size) * size).reshape(-1, size) % len(labels)
+        return [(images[each].astype("float32") / 255, labels[each].astype("int64")) for each in rows]
+
+    def _rates_of(
+        self, operation: "Callable[[], Any]", wait: "Callable[[Any], object]", amount: float
+    ) -> "list[float]":
+        """Time an operation. A GPU only queues its work, so each round ends by waiting for the last result."""
+
+        def timed(times: int) -> float:
+            started = time.perf_counter()
+            for __ in range(times):
+                result = operation()
+            wait(result)
+            return time.perf_counter() - started
+
+        return self._rates(timed, amount)
+
+    def _require_finite(self, loss: Any) -> None:
+        if not self.np.isfinite(loss).all():
+            raise ProbeError("the loss is not a number")
 
     def _rates(self, timed: "Callable[[int], float]", amount: float) -> "list[float]":
         """Warm up, find how many repeats fill a round, and time the rounds.

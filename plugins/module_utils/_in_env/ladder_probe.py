@@ -6,6 +6,7 @@
 import abc
 import ctypes
 import importlib
+import importlib.util
 import json
 import os
 import re
@@ -13,7 +14,7 @@ import shutil
 import subprocess
 import sys
 import time
-from typing import Any, Callable
+from typing import Any, Callable, Pattern
 
 from .probing import ProbeError, attempt, say
 
@@ -31,6 +32,17 @@ def loaded_from(soname: str) -> str:
     handle = ctypes.c_void_p(ctypes.CDLL(soname)._handle)
     ctypes.CDLL("libdl.so.2").dlinfo(handle, rtld_di_linkmap, ctypes.byref(link_map))
     return os.fsdecode(link_map[1])
+
+
+def mapped_files(names: "Pattern[str]") -> "list[str]":
+    """The files in this process's memory whose names match."""
+    with open("/proc/self/maps", encoding=sys.getfilesystemencoding(), errors="surrogateescape") as maps:
+        paths = {line[line.index("/") :].rstrip("\n") for line in maps if "/" in line}
+    return sorted(path for path in paths if names.match(os.path.basename(path)))
+
+
+def is_since(version: str, *release: int) -> bool:
+    return tuple(map(int, re.findall(r"\d+", version)[: len(release)])) >= release
 
 
 def ptxas_version(program: str) -> str:
@@ -57,6 +69,11 @@ class LadderProbe(abc.ABC):
         self._libraries = libraries
         self._gpus = gpus
         self.np: Any = None
+
+    @property
+    @abc.abstractmethod
+    def operations(self) -> Any:
+        """The framework's module that has tanh, sin, exp, matmul and linalg.solve."""
 
     @abc.abstractmethod
     def load(self) -> "dict[str, object]":
@@ -86,23 +103,28 @@ class LadderProbe(abc.ABC):
         """
 
     @abc.abstractmethod
-    def multiply(self, device: str, matrix: Any, rounds: int) -> None:
-        """Take that many matrix products on the device, and wait for the last."""
+    def on(self, device: str, function: "Callable[..., Any]", *inputs: Any) -> Any:
+        """Compute on that device or fail. The inputs and the result are NumPy's."""
+
+    @abc.abstractmethod
+    def compiled(self, function: "Callable[..., Any]") -> "Callable[..., Any]":
+        """The function as the framework's compiler makes it."""
 
     def libraries(self) -> "dict[str, object]":
         found = self.load()
         self.np = self._import("numpy")
         if self._rocm and not self.is_built_for("rocm"):
             raise ProbeError(f"this {self.title} is not a ROCm build")
+        if not self._rocm and (self._libraries or self._gpus):
+            say(step="opening the CUDA libraries")
+            if not self.is_built_for("cuda"):
+                raise ProbeError(f"this {self.title} is a CPU-only build")
         if not self._libraries:
             return found
-        say(step="opening the CUDA libraries")
-        if not self.is_built_for("cuda"):
-            raise ProbeError(f"this {self.title} is a CPU-only build")
         return {
             **found,
             "libraries": self._open_libraries(),
-            **(self._find_compiler() if self._xla_is_complete else {}),
+            **(self.find_ptxas() if self._xla_is_complete else {}),
         }
 
     def listing(self) -> "dict[str, object]":
@@ -128,13 +150,94 @@ class LadderProbe(abc.ABC):
     def throughput(self) -> "dict[str, object]":
         side, rounds, rates = 2048, 20, {}
         matrix = self._sample(side, side) / side**0.5
+
+        def powers(start: Any) -> Any:
+            product = start
+            for __ in range(rounds):
+                product = self.operations.matmul(product, start)
+            return product[0, 0]
+
         for device, name in self._named_devices().items():
             say(step=f"timing matrix products on {name}")
-            self.multiply(device, matrix, rounds)  # A warm-up.
+            self.on(device, powers, matrix)  # A warm-up.
             started = time.perf_counter()
-            self.multiply(device, matrix, rounds)
+            self.on(device, powers, matrix)
             rates[name] = round(2 * side**3 * rounds / (time.perf_counter() - started) / 1e9)
         return {"gflops": rates}
+
+    def find_ptxas(self) -> "dict[str, str]":
+        """Check that a CUDA build's XLA has the environment's own tools."""
+        say(step="finding ptxas and libdevice for XLA")
+        folder = self._xla_folder()
+        libdevice = folder + "/nvvm/libdevice/libdevice.10.bc"
+        if not (folder and os.access(libdevice, os.R_OK)):
+            raise ProbeError(f"{folder or 'XLA_FLAGS'} does not lead to libdevice.10.bc")
+        ptxas = shutil.which("ptxas")
+        if not ptxas or not is_ours(ptxas):
+            raise ProbeError("the environment's ptxas is not first on the PATH")
+        version = ptxas_version(ptxas)
+        if not version:
+            raise ProbeError(f"{ptxas} does not run")
+        return {"ptxas": ptxas, "ptxas_version": version, "libdevice": libdevice}
+
+    def keras_of_the_environment(self) -> "dict[str, object]":
+        """Try Keras 3 if it is installed, and KERAS_BACKEND gives it a back end. Keras 2 is a part of TensorFlow."""
+        spec = importlib.util.find_spec("keras") if os.environ.get("KERAS_BACKEND") else None
+        if not (spec and spec.origin and os.path.isdir(os.path.dirname(spec.origin) + "/src/ops")):
+            return {}
+        say(step="importing Keras")
+        keras = importlib.import_module("keras")
+        return {"keras": keras.__version__, **self._fit_keras(keras, "model.keras")}
+
+    def _fit_keras(self, keras: Any, *files: str) -> "dict[str, object]":
+        say(step="fitting, saving and reloading a Keras model")
+        images = self._sample(32, 12, 12, 3)
+        inputs = keras.Input(images.shape[1:])
+        features = keras.layers.GlobalAveragePooling2D()(keras.layers.Conv2D(8, 3, activation="relu")(inputs))
+        model = keras.Model(inputs, keras.layers.Dense(3)(features))
+        model.compile(optimizer="sgd", loss="mse")
+        self._falling(model.fit(images, images.mean(axis=(1, 2)) + 1, epochs=3, verbose=0).history["loss"])
+        self._check_keras_weight(keras.backend.backend(), model.weights[0])
+        before = model.predict(images, verbose=0)
+        for file in files:
+            model.save(file)
+            again = keras.models.load_model(file, compile=False)
+            self._agree(again.predict(images, verbose=0), before, f"that before saving {file}")
+        return {"backend": keras.backend.backend()}
+
+    def _check_keras_weight(self, backend: str, weight: Any) -> None:  # noqa: B027
+        """Fail if Keras, which chooses its own device, has left the cards unused."""
+
+    def _elementwise(self, device: str) -> Any:
+        x = self._sample(64, 64)
+        result = self.on(device, lambda t: self.operations.tanh(t) + t * t, x)
+        return self._agree(result, self.np.tanh(x) + x * x, "NumPy's")
+
+    def _matmul(self, device: str) -> Any:
+        x = self._sample(64, 64)
+        return self._agree(self.on(device, self.operations.matmul, x, x), x @ x, "NumPy's")
+
+    def _solve(self, device: str) -> Any:
+        a, b = self._sample(32, 32) + 32 * self.np.eye(32, dtype="float32"), self._sample(32, 4)
+        return self._agree(self.on(device, self.operations.linalg.solve, a, b), self.np.linalg.solve(a, b), "NumPy's")
+
+    def _compiled_step(self, device: str) -> Any:
+        x, sin, exp = self._sample(64, 64), self.operations.sin, self.operations.exp  # Both come from libdevice.
+        result = self.on(device, self.compiled(lambda t: sin(t) * exp(-t * t)), x)
+        return self._agree(result, self.np.sin(x) * self.np.exp(-x * x), "NumPy's")
+
+    def _descend(self, device: str, steps: "list[Callable[..., Any]]") -> Any:
+        """Train a convolution and return its losses.
+
+        Each step takes images (NHWC), a kernel (HWIO) and a bias. It returns the loss and their gradients in one row.
+        """
+        images, kernel, bias, losses = self._sample(8, 12, 12, 4), 0.2 * self._sample(3, 3, 4, 8), self._sample(8), []
+        for step in steps:
+            result = self.on(device, step, images, kernel, bias)
+            losses.append(result[0])
+            kernel = kernel - 0.5 * result[1 : -bias.size].reshape(kernel.shape)
+            bias = bias - 0.5 * result[-bias.size :]
+        return self._falling(losses)
 
     def _named_devices(self) -> "dict[str, str]":
         """Our name for each device to compute on, by the framework's name for it."""
@@ -154,26 +257,18 @@ class LadderProbe(abc.ABC):
                 paths[soname] = loaded_from(soname)
             except OSError as error:
                 problems.append(f"{soname} does not load: {preload_errors.get(soname, error)}")
-        problems += [
-            f"{name} comes from {path}, outside the environment" for name, path in paths.items() if not is_ours(path)
-        ]
+        problems += self._strangers(paths)
         if problems:
             raise ProbeError("; ".join(problems))
         return paths
 
-    def _find_compiler(self) -> "dict[str, str]":
-        say(step="finding ptxas and libdevice for XLA")
-        folder = re.search(r"--xla_gpu_cuda_data_dir=(\S+)", os.environ.get("XLA_FLAGS", ""))
-        libdevice = folder.group(1) + "/nvvm/libdevice/libdevice.10.bc" if folder else ""
-        if not os.access(libdevice, os.R_OK):
-            raise ProbeError("XLA_FLAGS does not lead to libdevice.10.bc")
-        ptxas = shutil.which("ptxas")
-        if not ptxas or not is_ours(ptxas):
-            raise ProbeError("the environment's ptxas is not first on the PATH")
-        version = ptxas_version(ptxas)
-        if not version:
-            raise ProbeError(f"{ptxas} does not run")
-        return {"ptxas": ptxas, "ptxas_version": version, "libdevice": libdevice}
+    def _strangers(self, paths: "dict[str, str]") -> "list[str]":
+        outside = [] if self._in_an_image else [name for name, path in paths.items() if not is_ours(path)]
+        return [f"{name} comes from {paths[name]}, outside the environment" for name in outside]
+
+    def _xla_folder(self) -> str:
+        named = re.search(r"--xla_gpu_cuda_data_dir=(\S+)", os.environ.get("XLA_FLAGS", ""))
+        return named.group(1) if named else ""
 
     def _sample(self, *shape: int) -> Any:
         return self.np.random.RandomState(0).standard_normal(shape).astype("float32")

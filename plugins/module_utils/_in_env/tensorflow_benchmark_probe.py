@@ -5,7 +5,7 @@ import math
 import time
 from typing import Any, Callable
 
-from .benchmark_probe import BATCH, COPIED_BYTES, CPU_SIDE, GPU_SIDE, BenchmarkProbe, time_all
+from .benchmark_probe import BATCH, CHANNELS, CLASSES, COPIED_BYTES, HIDDEN, BenchmarkProbe, time_all
 from .probing import ProbeError, say
 
 
@@ -18,9 +18,7 @@ class TensorFlowBenchmarkProbe(BenchmarkProbe):
         self._device = "/GPU:0" if self._gpus else "/CPU:0"
         if tuple(map(int, self.tf.__version__.split(".")[:2])) < (2, 4):
             raise ProbeError(f"the benchmark needs TensorFlow 2.4 or later, not {self.tf.__version__}")
-        listed = len(self.tf.config.list_physical_devices("GPU"))
-        if listed != self._gpus:
-            raise ProbeError(f"TensorFlow lists {listed} of {self._gpus} GPUs")
+        self._require_cards("TensorFlow", len(self.tf.config.list_physical_devices("GPU")))
         return {"version": self.tf.__version__, "keras": "3" if hasattr(self.tf.keras, "ops") else "2"}
 
     def matmul_fp32(self) -> "list[float]":
@@ -35,17 +33,14 @@ class TensorFlowBenchmarkProbe(BenchmarkProbe):
         return self._matmul("float16")
 
     def _matmul(self, kind: str) -> "list[float]":
-        say(step=f"multiplying {kind} matrices")
-        side = GPU_SIDE if self._gpus else CPU_SIDE
-        values = (self.np.random.RandomState(0).standard_normal((side, side)) / side**0.5).astype(kind)
+        values, work = self._matrix(kind)
         with self.tf.device(self._device):
             matrix = self.tf.identity(values)
-        return self._rates(self._repeated(lambda: self.tf.matmul(matrix, matrix)), 2 * side**3 / 1e9)
+        return self._on_the_device(lambda: self.tf.matmul(matrix, matrix), work)
 
     def host_to_device(self) -> "list[float]":
-        say(step="copying to the device")
         with self.tf.device("/CPU:0"):
-            block = self.tf.constant(self.np.ones((COPIED_BYTES // 4096, 1024), "float32"))
+            block = self.tf.constant(self._block())
 
         def copy() -> Any:
             # A tensor keeps its copy on each device, so each round takes a new one with the same memory.
@@ -53,7 +48,7 @@ class TensorFlowBenchmarkProbe(BenchmarkProbe):
                 fresh = self.tf.identity(block)
             return self.tf.identity(fresh)
 
-        return self._rates(self._repeated(copy), COPIED_BYTES / 1e9)
+        return self._on_the_device(copy, COPIED_BYTES / 1e9)
 
     def training(self) -> "list[float]":
         say(step="training")
@@ -63,11 +58,11 @@ class TensorFlowBenchmarkProbe(BenchmarkProbe):
         with strategy.scope():
             images = keras.Input((32, 32, 3))
             features = images
-            for channels in (32, 64, 128):
+            for channels in CHANNELS:
                 features = keras.layers.Conv2D(channels, 3, padding="same", activation="relu")(features)
                 features = keras.layers.MaxPooling2D()(features)
-            features = keras.layers.Dense(256, activation="relu")(keras.layers.Flatten()(features))
-            model = keras.Model(images, keras.layers.Dense(10)(features))
+            features = keras.layers.Dense(HIDDEN, activation="relu")(keras.layers.Flatten()(features))
+            model = keras.Model(images, keras.layers.Dense(CLASSES)(features))
             model.compile(optimizer="sgd", loss=keras.losses.SparseCategoricalCrossentropy(from_logits=True))
         batch = BATCH * len(devices)
         stream = tf.data.Dataset.from_tensor_slices(self._images).repeat().batch(batch, drop_remainder=True)
@@ -87,24 +82,19 @@ class TensorFlowBenchmarkProbe(BenchmarkProbe):
                 on_epoch_end=lambda *__: moments.append(time.perf_counter()),
             )
             done = model.fit(ready.repeat().prefetch(2), steps_per_epoch=steps, verbose=0, callbacks=[clock])
-            if not self.np.isfinite(done.history["loss"]).all():
-                raise ProbeError("the loss is not a number")
+            self._require_finite(done.history["loss"])
             return moments[1] - moments[0]
 
         return self._rates(train, batch)
 
-    def _repeated(self, operation: "Callable[[], Any]") -> "Callable[[int], float]":
-        def timed(times: int) -> float:
-            started = time.perf_counter()
-            with self.tf.device(self._device):
-                for __ in range(times):
-                    result = operation()
-                result[0, 0].numpy()  # A GPU only queues its work until a result is fetched.
+    def _on_the_device(self, operation: "Callable[[], Any]", amount: float) -> "list[float]":
+        def fetch(result: Any) -> None:
+            result[0, 0].numpy()
             if not result.device.endswith(self._device[1:]):
                 raise ProbeError(f"it ran on {result.device}")
-            return time.perf_counter() - started
 
-        return timed
+        with self.tf.device(self._device):
+            return self._rates_of(operation, fetch, amount)
 
 
 def main() -> None:

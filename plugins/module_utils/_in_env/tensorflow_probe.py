@@ -4,7 +4,7 @@ import importlib
 import os
 from typing import Any, Callable
 
-from .ladder_probe import LadderProbe, climb
+from .ladder_probe import LadderProbe, climb, is_since
 from .probing import ProbeError, say
 
 
@@ -15,6 +15,10 @@ class TensorFlowProbe(LadderProbe):
     def __init__(self, libraries: "list[str]", gpus: "list[str]", xla: bool, rocm: bool, image: bool = False) -> None:
         super().__init__(libraries, gpus, xla, rocm, image)
         os.environ["TF_ENABLE_AUTO_MIXED_PRECISION"] = "0"  # float16 misses the tolerance too.
+
+    @property
+    def operations(self) -> Any:
+        return self.tf
 
     def load(self) -> "dict[str, object]":
         say(step="importing TensorFlow and Keras")
@@ -44,45 +48,24 @@ class TensorFlowProbe(LadderProbe):
             "a matrix product": self._matmul,
             # Earlier ROCm builds have the solver only for the CPU.
             **({"a linear solver": self._solve} if self._since(2, 11) or not self._rocm else {}),
-            **({"an XLA-compiled step": self._xla} if self._has_xla else {}),
+            **({"an XLA-compiled step": self._compiled_step} if self._has_xla else {}),
             "training a convolution": self._train,
         }
 
     def save_and_reload(self) -> "dict[str, object]":
-        say(step="fitting, saving and reloading a Keras model")
-        keras, images = self.tf.keras, self._sample(32, 12, 12, 3)
         if not self._since(2):
-            keras.backend.set_session(self._session(allow_soft_placement=True))
-        inputs = keras.Input(images.shape[1:])
-        features = keras.layers.GlobalAveragePooling2D()(keras.layers.Conv2D(8, 3, activation="relu")(inputs))
-        model = keras.Model(inputs, keras.layers.Dense(3)(features))
-        model.compile(optimizer="sgd", loss="mse")
-        self._falling(model.fit(images, images.mean(axis=(1, 2)) + 1, epochs=3, verbose=0).history["loss"])
-        before = model.predict(images, verbose=0)
-        for file in ("model.keras", "model.h5"):
-            model.save(file)
-            again = keras.models.load_model(file, compile=False)
-            self._agree(again.predict(images, verbose=0), before, f"that before saving {file}")
-        return {"backend": keras.backend.backend()}
-
-    def multiply(self, device: str, matrix: Any, rounds: int) -> None:
-        def powers(start: Any) -> Any:
-            product = start
-            for __ in range(rounds):
-                product = self.tf.matmul(product, start)
-            return product[0, 0]
-
-        self._on(device, powers, matrix)
+            self.tf.keras.backend.set_session(self._session(allow_soft_placement=True))
+        return self._fit_keras(self.tf.keras, "model.keras", "model.h5")
 
     def _since(self, *release: int) -> bool:
-        return tuple(map(int, self.tf.__version__.split(".")[:2])) >= release
+        return is_since(self.tf.__version__, *release)
 
     @property
     def _has_xla(self) -> bool:
         return self._xla_is_complete and self._since(2, 5)
 
-    def _on(self, device: str, function: "Callable[..., Any]", *inputs: Any) -> Any:
-        """Compute on that device or fail: TensorFlow may not move an op elsewhere."""
+    def on(self, device: str, function: "Callable[..., Any]", *inputs: Any) -> Any:
+        """TensorFlow may not move an op elsewhere."""
         if not self._since(2):
             with self.tf.Graph().as_default(), self.tf.device(device):
                 feeds = [self.tf.placeholder("float32", each.shape) for each in inputs]  # Constants would be folded.
@@ -102,26 +85,8 @@ class TensorFlowProbe(LadderProbe):
             config=self.tf.ConfigProto(allow_soft_placement=allow_soft_placement, gpu_options=growth)
         )
 
-    def _elementwise(self, device: str) -> Any:
-        x = self._sample(64, 64)
-        return self._agree(self._on(device, lambda t: self.tf.tanh(t) + t * t, x), self.np.tanh(x) + x * x, "NumPy's")
-
-    def _matmul(self, device: str) -> Any:
-        x = self._sample(64, 64)
-        return self._agree(self._on(device, self.tf.matmul, x, x), x @ x, "NumPy's")
-
-    def _solve(self, device: str) -> Any:
-        a, b = self._sample(32, 32) + 32 * self.np.eye(32, dtype="float32"), self._sample(32, 4)
-        return self._agree(self._on(device, self.tf.linalg.solve, a, b), self.np.linalg.solve(a, b), "NumPy's")
-
-    def _xla(self, device: str) -> Any:
-        x = self._sample(64, 64)
-        # sin and exp come from libdevice.
-        step = self._compiled(lambda t: self.tf.sin(t) * self.tf.exp(-t * t))
-        return self._agree(self._on(device, step, x), self.np.sin(x) * self.np.exp(-x * x), "NumPy's")
-
     def _train(self, device: str) -> Any:
-        """Train a convolution and return its losses. fit() would not do, since some of its ops are for the CPU only."""
+        """fit() would not do, since some of its ops are for the CPU only."""
         tf = self.tf
 
         def step(images: Any, kernel: Any, bias: Any) -> Any:
@@ -131,16 +96,10 @@ class TensorFlowProbe(LadderProbe):
                 loss = tf.reduce_mean(tf.square(features - 1))
             return tf.concat([tf.reshape(each, [-1]) for each in [loss, *tape.gradient(loss, [kernel, bias])]], 0)
 
-        images, kernel, bias, losses = self._sample(8, 12, 12, 4), 0.2 * self._sample(3, 3, 4, 8), self._sample(8), []
         # Through cuDNN directly, then through XLA.
-        for each in [step] * 3 + [self._compiled(step) if self._has_xla else step] * 3:
-            result = self._on(device, each, images, kernel, bias)
-            losses.append(result[0])
-            kernel = kernel - 0.5 * result[1 : -bias.size].reshape(kernel.shape)
-            bias = bias - 0.5 * result[-bias.size :]
-        return self._falling(losses)
+        return self._descend(device, [step] * 3 + [self.compiled(step) if self._has_xla else step] * 3)
 
-    def _compiled(self, function: "Callable[..., Any]") -> Any:
+    def compiled(self, function: "Callable[..., Any]") -> Any:
         return self.tf.function(function, jit_compile=True, autograph=False)
 
 

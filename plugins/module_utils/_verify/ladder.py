@@ -136,7 +136,7 @@ class Ladder:
         env = {
             **sandbox.clean_environment(self._account, home),
             **inherited_variables(),
-            **self._framework.probe_variables,
+            **known_frameworks.PROBE_VARIABLES,
         }
         if self._rocm:  # HIP obeys this one too, and the scheduler's choice is in ROCR_VISIBLE_DEVICES already.
             env.pop("CUDA_VISIBLE_DEVICES", None)
@@ -290,7 +290,7 @@ class Ladder:
                 self._reached = remaining.pop(0)
                 self._note(cast(Measurements, event["found"]))
         if remaining:
-            why = self._framework.explain(remaining[0], done.stderr)
+            why = self._framework.explain(remaining[0], f"{error or ''}\n{done.stderr}")
             if self._rocm and not why:
                 why = rocm.explain_import(error or "", self._rocm["version"])
             if remaining[0] == "libraries" and not why:
@@ -306,6 +306,8 @@ class Ladder:
             self._found["listed"] += before.get("listed", 0)
         if "computed_on" in found:
             self._found["computed_on"] = [*before.get("computed_on", []), *found["computed_on"]]
+        if "compiled_on" in found:
+            self._found["compiled_on"] = [*before.get("compiled_on", []), *found["compiled_on"]]
         if "gflops" in found:
             self._found["gflops"] = {**before.get("gflops", {}), **found["gflops"]}
 

@@ -1,0 +1,25 @@
+"""The messages by which frameworks and NVIDIA's libraries report failures whose causes are known."""
+
+from __future__ import annotations
+
+import re
+from typing import Mapping
+
+PLAN_AGAIN = "Run site, which chooses a build that suits the cards and the driver."
+OLD_CUDNN_NEEDED = (
+    "cuDNN has no code for capabilities below 7.5 from 9.11 on. On such a card, remove whatever asks for a cuDNN "
+    "after 9.10 from your packages, and run site."
+)
+OF_THE_RUNTIMES = {
+    r"no kernel image|NO_BINARY_FOR_GPU|ErrorNoBinaryForGpu|invalid device function": (
+        f"This build, or one of its libraries, has no code for the card. {PLAN_AGAIN}"
+    ),
+    r"driver on your system is too old|driver version is insufficient|INSUFFICIENT_DRIVER|UNSUPPORTED_PTX_VERSION": (
+        f"The driver is too old for this build's CUDA. {PLAN_AGAIN}"
+    ),
+}
+
+
+def explanation(known: Mapping[str, str], log: str) -> str:
+    """The text of the first pattern that the log has, or an empty one."""
+    return next((text for pattern, text in known.items() if re.search(pattern, log)), "")
