@@ -72,4 +72,6 @@ def test_no_two_classes_share_a_name():
 
 
 def test_no_two_files_share_a_name():
-    assert [name for name, count in Counter(file.name for file in TREES).items() if count > 1] == []
+    """The frameworks' own folders mirror each other, so there the framework counts as a part of the name."""
+    names = Counter((file.parts[2:-1][:1] if file.parts[1] == "_frameworks" else (), file.name) for file in TREES)
+    assert [name for name, count in names.items() if count > 1] == []
