@@ -29,6 +29,9 @@ CHANNEL = {
     "stars 1.0": ["tensorflow >=2"],
     "libcublas 13.0": [],
     "boost 1.0": ["libcublas"],
+    "pytorch 2.0": [],
+    "torchvision 0.2.1": ["pytorch 2.0"],
+    "lightning 1.0": ["pytorch"],
 }
 INDEX = {
     "arrays 1.0": "",
@@ -37,7 +40,21 @@ INDEX = {
     "tables 2.0": "",
     "frame 1.0": "arrays<2",
     "frame 2.0": "arrays",
+    "torch 2.0": "triton",
+    "torch 3.0": "triton",
+    "triton 1.0": "",
+    "torchvision 0.2.0": "torch",
+    "torchaudio 2.0": "torch",
+    "nets 1.0": "torch",
+    "nets 2.0": "torch>=3",
+    "timm 1.0": "torchvision",
+    "speech 1.0": "torchaudio",
 }
+FROM_CONDA = [
+    {"project": "torch", "version": "2.0", "spec": "pytorch 2.0"},
+    {"project": "torchvision", "version": "0.2.0", "spec": "torchvision 0.2.*"},
+    {"project": "torchaudio", "version": "2.0", "spec": "torchaudio 2.0.*"},
+]
 
 
 def metadata(name, version, needs=""):
@@ -59,7 +76,9 @@ def conda_package(folder, release, depends):
         "depends": depends,
         "subdir": "noarch",
     }
-    files = {f"site-packages/{path}": text for path, text in metadata(name, version).items()}
+    # As on conda-forge, whose pytorch 2.1.2 calls itself torch 2.1.2.post104.
+    held = metadata("torch", f"{version}.post104") if name == "pytorch" else metadata(name, version)
+    files = {f"site-packages/{path}": text for path, text in held.items()}
     file = folder / f"{name}-{version}-py_0.tar.bz2"
     with tarfile.open(file, "w:bz2") as archive:
         for path, text in {"info/index.json": json.dumps(index), "info/files": "\n".join(files), **files}.items():
@@ -129,6 +148,29 @@ def test_a_limit_that_conda_cannot_meet_does_not_undo_the_others(choose):
 
 def test_in_a_plain_environment_pip_leaves_condas_packages_alone(choose):
     assert choose({"packages": ["maps"], "pip": ["frame==1.0"]}) == [{"maps": "2.0", "arrays": "2.0"}, {"frame": "1.0"}]
+
+
+def built_by_conda(*pip, conda=()):
+    return {**fields([*conda], ["torch==2.0", *pip]), "packages": ["pytorch 2.0", *conda], "from_conda": FROM_CONDA}
+
+
+def test_pip_packages_resolve_against_a_framework_from_conda_and_bring_nothing_of_its_wheel(choose):
+    assert choose(built_by_conda("nets")) == [{"pytorch": "2.0"}, {"nets": "1.0"}]
+
+
+@pytest.mark.parametrize("platform", [None, Platform("aarch64", "2.31")], ids=["a build", "a lock"])
+def test_its_companion_comes_from_conda_when_only_a_dependency_needs_it(choose, platform):
+    assert choose(built_by_conda("timm"), platform) == [{"pytorch": "2.0", "torchvision": "0.2.1"}, {"timm": "1.0"}]
+
+
+def test_a_companion_that_conda_lacks_is_not_taken_from_the_index(choose):
+    with pytest.raises(StackError, match=r"need conda's torchaudio 2\.0\.\*"):
+        choose(built_by_conda("speech"))
+
+
+def test_the_hash_of_a_wheel_is_refused_for_what_conda_installs(choose):
+    with pytest.raises(StackError, match="torch comes from conda here"):
+        choose({**built_by_conda(), "hashes": {"torch": ["0" * 64]}})
 
 
 @pytest.mark.parametrize(("package", "rival"), [("stars", "TensorFlow"), ("boost", "CUDA")])

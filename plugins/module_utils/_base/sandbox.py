@@ -89,9 +89,10 @@ def write_probe(home: Path, probe: ModuleType, owner: Account) -> str:
     return str(home / f"{name}.pyz")
 
 
-def write_lines(path: Path, lines: Iterable[str], owner: Account | None = None) -> str:
+def write_lines(path: Path, lines: Iterable[str] | bytes, owner: Account | None = None) -> str:
+    """Bytes are written as they are."""
     with _new_file(path, owner) as file:
-        file.writelines(f"{line}\n".encode() for line in lines)
+        file.writelines([lines] if isinstance(lines, bytes) else (f"{line}\n".encode() for line in lines))
     return str(path)
 
 

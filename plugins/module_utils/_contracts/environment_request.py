@@ -121,6 +121,12 @@ class RecipeFields(TypedDict, total=False):
     bundled: dict[str, BundledPackage]
 
 
+def vendors_of(recipe: RecipeFields) -> list[str]:
+    """The names in gpu_host_mirrors of the vendors that a recipe takes wheels from."""
+    sources: list[WheelSource | OwnIndex] = [*recipe.get("wheel_sources", []), *recipe.get("own_indexes", [])]
+    return [each["mirror"] for each in sources]
+
+
 class LockReference(TypedDict):
     """Names the lock's entry for a planned environment. The entry itself would make the plan too large."""
 

@@ -39,7 +39,7 @@ class Builder:
     paths: dict[str, list[str]]  # For `confine`.
     caller: int  # The user whose files the results become.
 
-    def write(self, name: str, lines: Iterable[str]) -> str:
+    def write(self, name: str, lines: Iterable[str] | bytes) -> str:
         return sandbox.write_lines(self.home / name, lines, self.account)
 
     def read(self, name: str) -> str:

@@ -72,7 +72,7 @@ def solve(
     command = ["create", "--dry-run", "--json", "--prefix", str(prefix), *_channels(recipe), *recipe.packages]
     variables, index = platform.for_conda if platform else {}, layout.cache / "conda/pkgs/cache"
     beside_framework = bool(framework_of(recipe.labels) and recipe.acceptance and recipe.acceptance["conda"])
-    if beside_framework:  # As in a lock, this host's driver and CPU do not select other builds.
+    if beside_framework or recipe.from_conda:  # As in a lock, this host's driver and CPU do not select other builds.
         variables = {"CONDA_OVERRIDE_CUDA": "", "CONDA_OVERRIDE_ARCHSPEC": tools.architecture(), **variables}
     cached = refresh and index.is_dir()
     done = _online(layout, recipe, *command, **variables)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from .._contracts.environment_request import framework_of
+from .._contracts.environment_request import CondaProject, framework_of
 from .._contracts.package_pins import PipPin
 from .recipe import Recipe, project_name, release
 
@@ -31,6 +31,11 @@ class CondaShare:
     def preferences(self) -> list[str]:
         plain = re.compile(r"\d+(\.\d+)*(\.post\d+)?")
         return [f"{name}=={version}" for name, version in self.held.items() if plain.fullmatch(version)]
+
+    @property
+    def in_its_versions(self) -> list[CondaProject]:
+        """The recipe's `from_conda`, with the version of each project that conda has chosen already."""
+        return [{**each, "version": self.held.get(each["project"], each["version"])} for each in self.recipe.from_conda]
 
     @property
     def hidden(self) -> set[str]:

@@ -1,7 +1,8 @@
 """Choosing the pip packages beside conda's, in the same way for a build and for a lock.
 
 A conda package often brings a library, such as NumPy, that the framework needs too. Where the pip packages need an
-older one, conda chooses again with that limit, so that its other packages fit the library as well.
+older one, conda chooses again with that limit, so that its other packages fit the library as well. It also
+chooses again where the pip packages turn out to need a project that only conda may install.
 """
 
 from __future__ import annotations
@@ -10,9 +11,11 @@ import dataclasses
 import re
 from typing import Callable, Mapping
 
+from .._base.errors import StackError
+from .._base.text import tail
 from .._contracts.environment_request import framework_of
 from .._contracts.package_pins import CondaPin, Pins, PipPin
-from . import cache, conda, package_files
+from . import cache, conda, elsewhere, package_files
 from .conda_share import INSTALLERS
 from .layout import Layout
 from .platform import Platform
@@ -32,8 +35,16 @@ def choose(
     """`packages` are conda's first choice. `resolve` chooses the pip packages beside the distributions that it gets."""
     limits: dict[str, str] = {}
     for rounds_left in reversed(range(_ROUNDS)):
-        held = _distributions(layout, recipe, packages, platform)
-        pip = resolve({name: version for name, (version, __) in held.items()})
+        while True:
+            held = _distributions(layout, recipe, packages, platform)
+            resolved = resolve({name: version for name, (version, __) in held.items()})
+            absent = [each["name"] for each in resolved if elsewhere.is_placeholder(each) and each["name"] not in held]
+            lacking = elsewhere.conda_specs(recipe, absent)
+            if not lacking:
+                break
+            recipe = dataclasses.replace(recipe, packages=[*recipe.packages, *lacking])
+            packages = _with_lacking(layout, recipe, limits, lacking, platform)
+        pip = [each for each in resolved if not elsewhere.is_placeholder(each)]
         new = _limits(held, pip) if rounds_left and framework_of(recipe.labels) else {}
         chosen = _within(layout, recipe, limits, new, platform)
         if chosen is None:
@@ -57,6 +68,8 @@ def _distributions(
             for info in folder.glob(f"{site}/*.*-info") if folder else ():
                 name, version = package_files.distribution(info)
                 found[name] = (version.partition("-")[0], package)  # An egg's name goes on with its Python.
+                if any(each["project"] == name for each in recipe.from_conda):
+                    found[name] = (package["version"], package)  # Its own may end in conda's build number.
     return found
 
 
@@ -81,10 +94,8 @@ def _within(
     Where it cannot, pip's version replaces conda's, and the check after the installation decides.
     """
     while new:
-        specs = [f"{name} <={version}" for name, version in {**limits, **new}.items()]
-        limited = dataclasses.replace(recipe, packages=[*recipe.packages, *specs])
         try:
-            packages = conda.solve(layout, limited, layout.root / "unused", platform, refresh=False)
+            packages = _solved(layout, recipe, {**limits, **new}, platform)
         except conda.UnsolvableError as error:
             blamed = {*re.findall(r"([\w.-]+) ?<=", error.problems)} & {*new} or {*new}
             new = {name: version for name, version in new.items() if name not in blamed}
@@ -92,3 +103,18 @@ def _within(
             limits.update(new)
             return packages
     return None
+
+
+def _with_lacking(
+    layout: Layout, recipe: Recipe, limits: dict[str, str], lacking: list[str], platform: Platform | None
+) -> list[CondaPin]:
+    try:
+        return _solved(layout, recipe, limits, platform)
+    except conda.UnsolvableError as error:
+        raise StackError(f"{elsewhere.not_in_conda(lacking)}\n{tail(error.problems, 30)}") from None
+
+
+def _solved(layout: Layout, recipe: Recipe, limits: dict[str, str], platform: Platform | None) -> list[CondaPin]:
+    specs = [f"{name} <={version}" for name, version in limits.items()]
+    limited = dataclasses.replace(recipe, packages=[*recipe.packages, *specs])
+    return conda.solve(layout, limited, layout.root / "unused", platform, refresh=False)

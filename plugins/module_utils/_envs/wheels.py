@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 import re
 from pathlib import Path
-from typing import ContextManager, Iterable, Sequence
+from typing import Callable, ContextManager, Iterable, Sequence
 
 from .._access import indexes
 from .._base.errors import StackError
@@ -13,7 +14,7 @@ from .._base.process import Completed, run
 from .._base.sandbox import SYSTEM_PATH, write_lines
 from .._base.text import holds_credentials, redact
 from .._contracts.package_pins import PipPin
-from . import bytecode, exact_packages, hashes, pylock, tools, uploads, uv_calls
+from . import bytecode, elsewhere, exact_packages, hashes, pylock, tools, uploads, uv_calls
 from .builder import Builder, builder_for, download, end_search_for_settings, pip_certificates
 from .conda_share import INSTALLERS, CondaShare
 from .generation import Generation
@@ -23,6 +24,7 @@ from .recipe import Recipe
 _NEEDS_BUILD = re.compile(
     r"no usable wheels|building (from source|source distributions)[^\n]* disabled|--no-build", re.IGNORECASE
 )
+_Reader = Callable[[str], str]
 
 
 class Wheels:
@@ -41,18 +43,32 @@ class Wheels:
         self._offline = {**own, "PATH": SYSTEM_PATH, "LANG": "C.UTF-8", "UV_NO_CONFIG": "1"}
 
     def resolve(self, preferences: Sequence[str], beside: dict[str, str] | None = None) -> list[PipPin]:
-        """`beside` has the versions of conda's distributions, where they are not those of the generation."""
-        recipe, share = self._recipe, self._share if beside is None else CondaShare(self._recipe, beside)
+        """`beside` has the versions of conda's distributions, where they are not those of the generation.
+
+        The result has a placeholder for each project that is needed and that conda must install.
+        """
+        share = self._share if beside is None else CondaShare(self._recipe, beside)
+        recipe = dataclasses.replace(self._recipe, from_conda=share.in_its_versions)
         preferences, hidden = [*preferences, *share.preferences], share.hidden
+
+        def compiled(recipe: Recipe, write: elsewhere.Writer, uv: Callable[..., Completed], read: _Reader) -> Completed:
+            while True:
+                done = uv(*uv_calls.compiling(recipe, write, preferences, hidden), *self._platform)
+                fuller = elsewhere.with_needed(recipe, pylock.parse(read(uv_calls.OUTPUT)) if done.ok else [])
+                if fuller == recipe:
+                    return done
+                recipe = fuller
+
         if recipe.wheels_first:
-            done = self._uv(*self._compile(self._write, preferences, hidden), "--no-build")
+            done = compiled(recipe, self._write, lambda *arguments: self._uv(*arguments, "--no-build"), self._read)
             if done.ok or not _NEEDS_BUILD.search(done.stderr):
                 self._require(done)
-                return self._resolved((self._workspace / "pylock.toml").read_text(encoding="utf-8"), self._workspace)
+                return self._resolved(self._read(uv_calls.OUTPUT), self._workspace)
         # Reading a source package's dependencies can run its code.
         with self._builder([*recipe.pip, *recipe.constraints, *recipe.companions, *recipe.companion_bounds]) as builder:
+            public = elsewhere.for_a_builder(recipe)
             while True:
-                done = builder.run(self._command(*self._compile(builder.write, preferences, hidden)))
+                done = compiled(public, builder.write, lambda *each: builder.run(self._command(*each)), builder.read)
                 if done.ok or share.unavailable(done.stderr) <= hidden:
                     break
                 hidden |= share.unavailable(done.stderr)
@@ -68,6 +84,8 @@ class Wheels:
         # uv would keep conda's copy of the same version, whose files the user's hashes do not describe.
         options += [f"--reinstall-package={name}" for name in self._recipe.hashes if name in self._share.held]
         command = ["install", *options, "--requirements", self._write("locked.txt", lines)]
+        ties = [] if self._recipe.bundled else elsewhere.ties(self._recipe, self._write, lines)
+        command += [f"--requirements={each}" for each in ties]
         done = self._uv(*command)
         # The lock may be newer than uv's cached copy of the index.
         if "No solution found" in done.stderr and not self._recipe.bundled:
@@ -87,20 +105,33 @@ class Wheels:
         """Put a wheel for each package into the folder, building it if need be. pip does this, since uv cannot."""
         packages = hashes.enforced(packages, self._recipe)
         self._build(packages, folder)
-        lines = [_pinned(each) for each in packages if not each["source"]]
+        rest = [each for each in packages if not each["source"]]
+        for index in self._recipe.own_indexes:
+            own = [each for each in rest if each["name"] in index["projects"] and not each["direct"]]
+            rest = [each for each in rest if each not in own]
+            pages = ",".join(f"{elsewhere.address(self._recipe, index).reveal()}{each['name']}/" for each in own)
+            only_these = {**self._env, "UV_FIND_LINKS": pages, "PIP_NO_INDEX": "1"}
+            self._download(own, platform, folder, only_these, f"gpu_host_mirrors.{index['mirror']} and the network")
+        self._download(rest, platform, folder, self._env, "the controller's index settings")
+
+    def _download(
+        self, packages: list[PipPin], platform: Platform, folder: Path, sources: dict[str, str], suspects: str
+    ) -> None:
+        wanted = write_lines(folder / "wanted", map(_pinned, packages))
         options = ["--no-deps", "--only-binary=:all:", "--no-cache-dir", "--no-input", "--quiet", *platform.for_pip]
-        command = ["-m", "pip", "download", *options, f"--dest={folder}", "-r", write_lines(folder / "wanted", lines)]
-        env = {**self._env, **indexes.for_pip(self._env), **pip_certificates(self._env), "TMPDIR": str(folder)}
-        done = download([self._generation.python, *command], env)
-        if not done.ok:
-            raise StackError(f"Downloading the wheels failed. Check the controller's index settings.\n{done.output}")
+        command = ["-m", "pip", "download", *options, f"--dest={folder}", "-r", wanted]
+        env = {**sources, **indexes.for_pip(sources), **pip_certificates(sources), "TMPDIR": str(folder)}
+        done = download([self._generation.python, *command], env) if packages else None
+        if done and not done.ok:
+            raise StackError(f"Downloading the wheels failed. Check {suspects}.\n{done.output}")
 
     def exported(self, packages: list[PipPin]) -> str:
         """The packages as a pylock.toml, without credentials."""
         lines = [_pinned(each) for each in packages]
         with self._builder(lines) as builder:
             options = ["--no-deps", "--no-header", "--output-file=pylock.toml", *self._platform]
-            done = builder.run(self._command("compile", builder.write("locked.txt", lines), *options))
+            ties = elsewhere.ties(elsewhere.for_a_builder(self._recipe), builder.write, lines)
+            done = builder.run(self._command("compile", builder.write("locked.txt", lines), *ties, *options))
             self._require(done)
             text = builder.read("pylock.toml")
             found = self._resolved(text, builder.home)
@@ -110,7 +141,8 @@ class Wheels:
         return redact(re.sub(r"(?<=://)[^/\"]*@", "", text))  # An index can put credentials in its own links.
 
     def _builder(self, requirements: Sequence[str]) -> ContextManager[Builder]:
-        return builder_for(self._generation.python, self._program, self._env, requirements)
+        named = [*requirements, *elsewhere.addresses(self._recipe)]
+        return builder_for(self._generation.python, self._program, self._env, named)
 
     def _build(self, packages: list[PipPin], folder: Path) -> list[str]:
         """Build a wheel in `folder` for each source package, and return their paths."""
@@ -120,12 +152,11 @@ class Wheels:
         with self._builder(list(sources.values())) as builder:
             return builder.wheels(sources, folder)
 
-    def _write(self, name: str, lines: Iterable[str]) -> str:
+    def _write(self, name: str, lines: Iterable[str] | bytes) -> str:
         return write_lines(self._workspace / name, lines)
 
-    def _compile(self, write: uv_calls.Writer, preferences: Sequence[str], hidden: set[str]) -> list[str]:
-        """uv's arguments for resolving. `write` makes each file that they name."""
-        return [*uv_calls.compiling(self._recipe, write, preferences, hidden), *self._platform]
+    def _read(self, name: str) -> str:
+        return (self._workspace / name).read_text(encoding="utf-8")
 
     def _resolved(self, text: str, folder: Path) -> list[PipPin]:
         """The packages of a pylock.toml that uv wrote in `folder`."""
@@ -138,13 +169,19 @@ class Wheels:
                     f"A package needs {each['name']} from {redact(each['direct'])}, an address with credentials, "
                     "which every user could then read. Remove them from that package, and put them in ~/.netrc."
                 )
+        for each in filter(elsewhere.is_placeholder, packages):
+            if each["name"] in self._recipe.hashes:
+                raise StackError(
+                    f"{each['name']} comes from conda here, so it cannot have the hash of a wheel. Remove its --hash."
+                )
         _check_one_cuda([each["name"] for each in packages])
         return hashes.enforced(packages, self._recipe)
 
     def _require(self, done: Completed, *, installing: bool = False) -> None:
         if not done.ok:
             full_disk = self._generation.layout.full_disk_advice(done.stderr)
-            raise StackError(f"{full_disk or uv_calls.advice(done, installing=installing)}\n{done.output}")
+            advice = full_disk or uv_calls.advice(done, self._recipe, installing=installing)
+            raise StackError(f"{advice}\n{elsewhere.reworded(done.output)}")
 
     def _check_against_conda(self, packages: list[PipPin]) -> None:
         """Check that conda's packages and pip's fit each other, which neither resolver has seen in full."""
@@ -159,7 +196,8 @@ class Wheels:
 
     def _uv(self, *arguments: str, env: dict[str, str] | None = None) -> Completed:
         """Run uv with our own rights and credentials. Use it only for what runs no package code."""
-        end_search_for_settings(self._workspace)
+        if not (self._workspace / "pyproject.toml").exists():
+            end_search_for_settings(self._workspace)
         return run(self._command(*arguments), timeout=tools.TIMEOUT_SECONDS, env=env or self._env, cwd=self._workspace)
 
 

@@ -9,6 +9,7 @@ from typing import Mapping, Optional, Sequence
 
 from .._base.text import numbers
 from .._contracts.trial_resolutions import Miss, Remedy, Trial, TrialResult
+from .._envs import elsewhere
 from .._envs.recipe import Recipe, project_name
 from .dry_run import DryRun, Resolution
 
@@ -140,9 +141,15 @@ class CombinationSearch:
     def _dry(self, recipe: Recipe, python: str, *options: str) -> Resolution:
         from_conda = {*map(project_name, self._own_conda)} - {*map(project_name, [*recipe.pip, *recipe.constraints])}
         found = self._dry_run.pip(recipe, python, from_conda, options)
-        if self._own_conda and not found.error:
-            return dataclasses.replace(found, error=self._dry_run.conda_error(recipe, python))
-        return found
+        # The catalog knows that conda has the framework itself, whose requirement comes first.
+        others = found.versions.keys() - {project_name(recipe.pip[0])}
+        beside = [each["spec"] for each in recipe.from_conda if each["project"] in others]
+        if found.error or not (self._own_conda or beside):
+            return found
+        error = self._dry_run.conda_error(dataclasses.replace(recipe, packages=[*recipe.packages, *beside]), python)
+        return dataclasses.replace(
+            found, error=elsewhere.not_in_conda(beside) if error and not self._own_conda else error
+        )
 
     def _alone(self, recipe: Recipe, changes: Changes) -> Recipe:
         """The recipe with nothing but the user's own lines."""
@@ -156,9 +163,10 @@ class CombinationSearch:
         return (self._python(index), project_name(recipe.pip[0]), *(each["path"] for each in recipe.wheel_sources))
 
     def _release(self, index: int) -> str:
-        """The version in the framework's own requirement, which comes first. Empty if that is no plain pin."""
-        pin = re.fullmatch(r"[\w.-]+(?:\[.*\])?==([\w.]+)", self._recipe(index).pip[0])
-        return pin.group(1) if pin else ""
+        """The version in the framework's own requirement, which comes first. Empty unless that pins one of PyPI's."""
+        recipe = self._recipe(index)
+        pin = re.fullmatch(r"[\w.-]+(?:\[.*\])?==([\w.]+)", recipe.pip[0])
+        return pin.group(1) if pin and not (recipe.from_conda or recipe.own_indexes) else ""
 
     def _recipe(self, index: int) -> Recipe:
         return self._recipes[self._combinations[index]["recipe"]]

@@ -14,7 +14,7 @@ from .._base import sandbox
 from .._base.errors import StackError
 from .._base.process import Completed
 from .._base.text import redact
-from .._envs import conda, pylock, uv_calls
+from .._envs import conda, elsewhere, pylock, uv_calls
 from .._envs.builder import Builder, builder_for
 from .._envs.layout import Layout
 from .._envs.platform import Platform
@@ -52,9 +52,8 @@ class DryRun:
         builder = self._builder(recipe)
         unreadable = {project_name(each): each for each in self._unreadable if each in recipe.pip}
         while True:
-            arguments = uv_calls.compiling(recipe, builder.write, recipe.preferences, {*unreadable, *from_conda})
-            arguments += options
-            done = self._run(builder, arguments, python)
+            arguments = [*_compiling(recipe, builder, {*unreadable, *from_conda}), *options]
+            done = self._run(recipe, arguments, python)
             failed = _unreadable_in(done)
             if done.ok or not failed or project_name(failed) in unreadable:
                 break
@@ -63,9 +62,12 @@ class DryRun:
         if not done.ok:
             return Resolution(_reasoning(done))
         packages = pylock.parse(builder.read(uv_calls.OUTPUT))
+        fuller = elsewhere.with_needed(recipe, packages)
+        if fuller != recipe:
+            return self.pip(fuller, python, from_conda, options)
         twins = uv_calls.cuda_twins(each["name"] for each in packages)
         if twins:
-            return Resolution(self._who_needs(builder, twins, arguments, python))
+            return Resolution(self._who_needs(recipe, twins, arguments, python))
         builds = [f"{each['name']}=={each['version']}" for each in packages if each["source"] and not each["direct"]]
         builds += [each for each in unreadable.values() if re.fullmatch(r"[\w.-]+==\S+", each)]
         return Resolution(versions={each["name"]: each["version"] or "" for each in packages}, builds=builds)
@@ -74,9 +76,7 @@ class DryRun:
         """Whether any of these projects may have a wheel for that Python. It is much quicker than resolving."""
         builder, named = self._builder(recipe), [each for each in recipe.pip if project_name(each) in projects]
         bare = dataclasses.replace(recipe, pip=[*projects, *named], companions=[])
-        done = self._run(
-            builder, [*uv_calls.compiling(bare, builder.write, recipe.preferences, []), "--no-deps"], python
-        )
+        done = self._run(recipe, [*_compiling(bare, builder, []), "--no-deps"], python)
         return done.ok and not all(each["source"] for each in pylock.parse(builder.read(uv_calls.OUTPUT)))
 
     def conda_error(self, recipe: Recipe, python: str) -> str:
@@ -91,10 +91,10 @@ class DryRun:
                 self._conda_errors[packages] = redact(str(error))
         return self._conda_errors[packages]
 
-    def _who_needs(self, builder: Builder, twins: tuple[str, str], arguments: list[str], python: str) -> str:
+    def _who_needs(self, recipe: Recipe, twins: tuple[str, str], arguments: list[str], python: str) -> str:
         """Say which packages bring two CUDA releases, in the words that uv uses for other conflicts."""
         at = arguments.index("--output-file")
-        listed = self._run(builder, [*arguments[:at], *arguments[at + 2 :], "--annotation-style=line"], python).stdout
+        listed = self._run(recipe, [*arguments[:at], *arguments[at + 2 :], "--annotation-style=line"], python).stdout
         pins = {name: name + version for name, version in re.findall(r"^([\w.-]+)(==\S+)", listed, re.MULTILINE)}
         clauses = []
         for twin in twins:
@@ -105,23 +105,29 @@ class DryRun:
 
     def _builder(self, recipe: Recipe) -> Builder:
         """One for each set of vendors' sources, since these can have different wheels of the same version."""
-        key = json.dumps(recipe.wheel_sources)
+        key = json.dumps([recipe.wheel_sources, recipe.own_indexes, bool(recipe.from_conda)])
         if key not in self._builders:
             env = {**uv_calls.sources(recipe), **uv_calls.own_variables(self._scratch.cache / "uv", self._scratch.root)}
-            opened = builder_for(sandbox.system_python(), self._uv, env, [*recipe.pip, *recipe.constraints])
+            named = [*recipe.pip, *recipe.constraints, *elsewhere.addresses(recipe)]
+            opened = builder_for(sandbox.system_python(), self._uv, env, named)
             self._builders[key] = self._cleanup.enter_context(opened)
             self._builders[key].env.update(_NO_COMPILERS)
         return self._builders[key]
 
-    def _run(self, builder: Builder, arguments: list[str], python: str) -> Completed:
+    def _run(self, recipe: Recipe, arguments: list[str], python: str) -> Completed:
+        builder = self._builder(recipe)
         # Without a patch release uv takes the first, which many packages rule out. conda installs the last.
         target = [f"--python={builder.python}", f"--python-version={python}.99", "--system-certs"]
         target += [f"--python-platform={self._platform.for_uv}"] if self._platform else []
         done = builder.run([str(self._uv), "pip", *arguments, *target])
         is_an_answer = _NO_SOLUTION in done.stderr or _unreadable_in(done)
-        if not done.ok and (uv_calls.is_unreachable(done) or not is_an_answer):
-            raise StackError(f"{uv_calls.advice(done, installing=False)}\n{_reasoning(done)}")
+        if not done.ok and (uv_calls.is_unreachable(done, recipe) or not is_an_answer):
+            raise StackError(f"{uv_calls.advice(done, recipe, installing=False)}\n{_reasoning(done)}")
         return done
+
+
+def _compiling(recipe: Recipe, builder: Builder, excluded: Collection[str]) -> list[str]:
+    return uv_calls.compiling(elsewhere.for_a_builder(recipe), builder.write, recipe.preferences, excluded)
 
 
 def _unreadable_in(done: Completed) -> str:
@@ -132,6 +138,6 @@ def _unreadable_in(done: Completed) -> str:
 
 def _reasoning(done: Completed) -> str:
     """uv's output without its warnings and its heading."""
-    lines = [line.strip() for line in done.stderr.splitlines() if not line.startswith("warning:")]
+    lines = [line.strip() for line in elsewhere.reworded(done.stderr).splitlines() if not line.startswith("warning:")]
     text = "\n".join(line for line in lines if line and _NO_SOLUTION not in line)
     return redact(re.sub(r"^cause: ", "", text)) or f"uv {done.ending}."

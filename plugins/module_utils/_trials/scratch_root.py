@@ -20,7 +20,8 @@ from .dry_run import DryRun
 
 
 def needed_tools(trials: Sequence[Trial]) -> list[str]:
-    return ["uv", *(["micromamba"] if any(each["own_conda"] for each in trials) else [])]
+    asks_conda = any(each["own_conda"] or any("from_conda" in one for one in each["recipes"]) for each in trials)
+    return ["uv", *(["micromamba"] if asks_conda else [])]
 
 
 def installed_tools(layout: Layout, wanted: Sequence[str]) -> dict[str, bytes]:

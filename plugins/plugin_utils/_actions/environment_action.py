@@ -13,7 +13,7 @@ from ansible.utils.display import Display
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.secret import Secret, for_no_log_option
 from ...module_utils._base.text import count, size
-from ...module_utils._contracts.environment_request import EnvironmentRequest, RunStamp
+from ...module_utils._contracts.environment_request import EnvironmentRequest, RunStamp, vendors_of
 from ...module_utils._contracts.environment_results import EnvironmentResult, NextStep, StagedChecks
 from ...module_utils._contracts.verification_requests import Staging, VerificationRequest
 from ...module_utils._envs.tools import VERSIONS
@@ -83,7 +83,7 @@ class EnvironmentAction(StackAction):
 
         Without `mirrors`, those of the host's settings apply.
         """
-        vendors = [each["mirror"] for each in request.get("recipe", {}).get("wheel_sources", [])]
+        vendors = vendors_of(request.get("recipe", {}))
         addresses = (mirrors or self.settings.of(GpuHost).download_sources()).addresses(vendors)
         options = {"request": request, "run": _this_run(), "mirrors": for_no_log_option(addresses)}
         uploads = None

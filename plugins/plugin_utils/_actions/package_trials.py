@@ -14,6 +14,7 @@ from ...module_utils._base import stored
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.file_lock import locked
 from ...module_utils._base.secret import Secret, for_no_log_option
+from ...module_utils._contracts.environment_request import vendors_of
 from ...module_utils._contracts.trial_resolutions import Trial, TrialResult, TrialResults, TrialsRequest
 from ...module_utils._envs import tools
 from ...module_utils._envs.platform import Platform
@@ -91,5 +92,5 @@ class PackageTrials:
 
     def _addresses(self, trials: list[Trial]) -> dict[str, Secret]:
         recipes = (recipe for trial in trials for recipe in trial["recipes"])
-        vendors = {each["mirror"] for recipe in recipes for each in recipe.get("wheel_sources", [])}
+        vendors = {each for recipe in recipes for each in vendors_of(recipe)}
         return self._action.settings.of(GpuHost).download_sources().addresses(sorted(vendors))

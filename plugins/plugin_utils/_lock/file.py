@@ -18,7 +18,7 @@ from ...module_utils._frameworks import known_frameworks
 from .._formats import bounded_yaml, limits
 from .._solver.candidate import card_condition
 
-FORMATS = (1, 2)  # The second adds plain environments. A lock that has none stays in the first.
+FORMATS = (1, 2)  # The second adds plain environments and frameworks by name. A lock without them stays in the first.
 DEFAULT = "gpulab.lock"
 _HEADER = "# Written by gpulab.stack.lock. Commit it; to change it, run that playbook.\n"
 _WORD, _HASH = r"\w[\w.+!-]*", "[0-9a-f]{64}"
@@ -89,7 +89,8 @@ class Entry:
         if self.is_plain:
             drivers = "".join(f", with a driver for CUDA {each}" for each in self.asked_of("cuda"))
             return f"{self.name} (plain, {self.arch}{drivers})"
-        return f"{self.name} ({release_of(self.labels)}, {self.labels['accelerator']}, {self.arch})"
+        build = self.labels.get("variant", self.labels["accelerator"])
+        return f"{self.name} ({release_of(self.labels)}, {build}, {self.arch})"
 
 
 def release_of(labels: Labels) -> str:
@@ -132,7 +133,8 @@ def text(entries: list[Entry]) -> str:
         }
         for entry in sorted(entries, key=lambda each: (each.name, each.arch, each.asked, each.hosts))
     ]
-    document = {"format": 2 if any(each.is_plain for each in entries) else 1, "environments": written}
+    is_newer = any(each.is_plain or "framework" in each.labels for each in entries)
+    document = {"format": 2 if is_newer else 1, "environments": written}
     return _HEADER + yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=2**16, allow_unicode=True)
 
 
@@ -194,7 +196,8 @@ def _entry(given: Any) -> Entry:
 
 def _labels(given: Any) -> Labels:
     release = {"framework": ".+", "version": ".+"} if "framework" in given else {"tensorflow": ".+"}
-    labels = _checked(given, {"accelerator": ".+", **release, "python": ".*"})
+    variant = {"variant": ".+"} if "variant" in given else {}
+    labels = _checked(given, {"accelerator": ".+", **release, **variant, "python": ".*"})
     return cast(Labels, {**labels, "wishes": {**given["wishes"]}})
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 
-from ...module_utils._contracts.environment_request import version_of
+from ...module_utils._contracts.environment_request import Labels, version_of
 from ...module_utils._contracts.plan import KeepOrInstall, LockedRelease, Plan, PlannedEnvironment, plain_environments
 from ...module_utils._envs.recipe import project_name
 from .._base.refusal import RefusalError
@@ -96,11 +96,15 @@ def _matched(
             }
         except RefusalError as stale:
             refusals.append(stale)
-            tried = (stale.environment, environments[str(stale.environment)]["internal"]["version"])
-            others = [each for each in untried if (each.name, version_of(each.labels)) != tried]
+            tried = _build_of(environments[str(stale.environment)]["internal"]["recipe"]["labels"])
+            others = [each for each in untried if (each.name, _build_of(each.labels)) != (stale.environment, tried)]
             if len(others) == len(untried) or not any(each.name == stale.environment for each in others):
                 raise refusals[0] from None
             untried = others
+
+
+def _build_of(labels: Labels) -> tuple[str, str]:
+    return version_of(labels), labels.get("variant", "")
 
 
 def _parts(plan: Plan, action: KeepOrInstall) -> set[str]:

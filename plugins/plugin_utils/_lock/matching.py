@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from ...module_utils._base.text import numbers
-from ...module_utils._contracts.environment_request import Labels, version_of
+from ...module_utils._contracts.environment_request import Labels, vendors_of, version_of
 from ...module_utils._contracts.facts import Facts
 from ...module_utils._contracts.package_pins import Pins
 from ...module_utils._contracts.plan import LockedRelease, PlannedEnvironment
@@ -67,8 +67,7 @@ def is_bound(entries: list[Entry], planned: PlannedEnvironment) -> bool:
 
 def recipe(planned: PlannedEnvironment, mirrors: Mirrors | None = None) -> Recipe:
     fields = planned["internal"]["recipe"]
-    vendors = (each["mirror"] for each in fields.get("wheel_sources", []))
-    return Recipe(**fields, mirrors=(mirrors or Mirrors(None)).addresses(vendors))
+    return Recipe(**fields, mirrors=(mirrors or Mirrors(None)).addresses(vendors_of(fields)))
 
 
 def asked(wanted: Recipe, cuda: str = "") -> list[str]:
@@ -80,6 +79,7 @@ def asked(wanted: Recipe, cuda: str = "") -> list[str]:
     lines += _lines(conda=wanted.packages, pip=wanted.pip, constraint=wanted.constraints)
     lines += [f"as of {wanted.as_of}"] if wanted.as_of else []
     lines += [f"wheels {each['path']}" for each in wanted.wheel_sources]
+    lines += [f"index {each['mirror']}/{each['path']}" for each in wanted.own_indexes]
     lines += [f"cuda {_major(cuda)}"] if cuda else []
     return [*dict.fromkeys(lines)]
 
@@ -223,6 +223,7 @@ def _another_build(entry: Entry, made_for: Basis, planned: PlannedEnvironment) -
 
 def _build(labels: Labels, in_image: str | None, rocm: str) -> str:
     on = {"cpu": "the CPU", "cuda": "CUDA", "rocm": f"ROCm {rocm}".strip()}.get(labels["accelerator"])
+    on = f"{on} ({labels['variant']})" if "variant" in labels else on
     return f"the image {in_image}" if in_image else f"{release_of(labels)} for {on} with Python {labels['python']}"
 
 

@@ -45,7 +45,7 @@ def _native(choice: Choice, rocm: RocmOnHost | None) -> PlannedEnvironment:
     targets = sorted({route.target for route in candidate.routes})
     rocm_wheels = rocm.wheels(targets) if rocm else []
     ours = [build.requirement, *build.parts, *(toolkit.pip if toolkit else []), *rocm_wheels, *additions.requirements]
-    named = {*map(project_name, [*ours, *settled.packages])}
+    named = {project_name(each) for each in (*ours, *settled.packages) if "@" not in each and ";" not in each}
     conda = [_python_spec(choice), "libstdcxx", *(toolkit.conda if toolkit else []), *additions.conda]
     conda += [*(each["spec"] for each in build.from_conda if each["project"] in named), *wish.conda_packages]
     bounds = list(settled.ours)
