@@ -249,3 +249,17 @@ def test_the_causes_that_evidence_stores_as_text_are_still_written_that_way():
     probe._gpus = []
     assert stored_causes.cards_that_computed({"computed_on": [*probe._named_devices().values()]}) == []
     assert stored_causes.was_killed_by({"ending": Completed(-9, "", "").ending}, "SIGKILL")
+
+
+def wheels(**versions):
+    return [{"name": name.replace("_", "-"), "version": each, "folder": SITE} for name, each in versions.items()]
+
+
+def test_wheels_of_two_cuda_releases_have_overwritten_each_other(patient):
+    own = wheels(tensorflow="2.19.1", nvidia_cudnn_cu12="9.3.0.75", nvidia_cublas_cu12="12.5.3.2", nvidia_ml_py="13.0")
+    patient.nvidia(T4).tensorflow(distributions=[*own, *wheels(nvidia_cublas="13.4.3.11")]).diagnosis().is_healthy()
+    patient.environments[0]["found"]["distributions"] += wheels(nvidia_cudnn_cu13="9.28.1.4")
+    cure = ["nvidia-cublas-cu12 nvidia-cublas nvidia-cudnn-cu13`", "'tensorflow[and-cuda]==2.19.1'"]
+    patient.diagnosis().is_only("several-cuda-majors", severity="warning", says="cu13 9.28.1.4 have the same", fix=cure)
+    patient.lists_none("libcudnn.so.9: cannot open shared object file")
+    patient.diagnosis().is_only("several-cuda-majors", "cuda-library-missing", "gpu-not-listed")

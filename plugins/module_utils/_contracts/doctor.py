@@ -11,7 +11,7 @@ from .choices import Accelerator, Rung
 from .environment_results import ImportsFound
 from .facts import Facts, Vendor
 from .gpu_state import GpuState
-from .probe_answers import ClosedNode, CudaAnswer, KfdNode
+from .probe_answers import ClosedNode, CudaAnswer, ImportRequest, KfdNode
 
 # How users' shell files and conda's activation scripts are run. `read-only` keeps them from changing the user's home.
 Scripts = Literal["never", "read-only", "freely"]
@@ -49,6 +49,7 @@ class DoctorProbeRequest(ProbeLimits):
     home: str
     variables: Sequence[str]  # It looks for the shell files that set these.
     avoid: Sequence[str]  # The addresses of the cards that it must not start.
+    packages: ImportRequest | None  # The user's own, to import beside the framework.
 
 
 class RuntimeAnswer(CudaAnswer, total=False):
@@ -157,7 +158,8 @@ class FoundInPython(TypedDict, total=False):
     build: Accelerator
     site_packages: str
     built_with_cuda: str | None
-    built_for: list[str]  # Targets such as sm_75 and compute_80.
+    built_with_cudnn: str
+    built_for: list[str]  # Targets such as sm_75, compute_80 and gfx90a.
     # After listing the devices:
     driver: RuntimeAnswer
     listed: int
@@ -165,6 +167,8 @@ class FoundInPython(TypedDict, total=False):
     cudnn: str
     ptxas: str  # The one that the framework would compile with.
     ptxas_version: str
+    libdevice: str  # Where XLA would find it.
+    libdevice_at_hand: str  # A copy in the environment, whether or not XLA looks there.
     # After computing:
     computed_on: list[str]  # The cards' addresses, or "the CPU".
     backend: str
@@ -214,6 +218,8 @@ class _NewerInterpreterEvidence(ProbeOutcome, total=False):
 
 
 class InterpreterEvidence(_NewerInterpreterEvidence):
+    """One framework in one Python. A Python that holds several has such evidence for each."""
+
     path: str
     ours: bool
     exists: bool
@@ -270,9 +276,10 @@ class RootCause(ReportedFinding):
 
 
 class InterpreterSummary(TypedDict):
+    """One framework in one Python. Its release is under the framework's name."""
+
     name: str  # Its path.
     accelerator: Accelerator | None
-    tensorflow: str | None
     python: str | None
     cuda: str | None
     cudnn: str | None

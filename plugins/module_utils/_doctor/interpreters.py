@@ -1,4 +1,4 @@
-"""The evidence about Python environments, each of which runs the doctor's probe for its framework."""
+"""The evidence about Python environments, each of which runs the doctor's probe for each of its frameworks."""
 
 from __future__ import annotations
 
@@ -23,16 +23,18 @@ from .._contracts.doctor import (
     ProbeOutcome,
     StageError,
 )
-from .._contracts.environment_results import ImportsFound
 from .._envs.container import inside
 from .._envs.layout import Layout
 from .._in_env import startup
 from .._pythons import accounts, discovery, frameworks, session
 from .._pythons.discovery import Interpreter
+from .._pythons.framework_traits import FrameworkTraits
+from .._verify import acceptance
 from . import built_for, own_packages
 
 MOST_FOUND = 12
 _LOG_LINES = 300
+_SHORT_STAGES = 7  # The most that a probe has, beside the two that work on the cards.
 
 
 @dataclass
@@ -53,7 +55,7 @@ class Examiner:
                 self.unseen.append(f"{interpreter.path}: {error}.")
                 continue
             user = accounts.whose_shell(account, self.asking)
-            examined.append(self._examine(interpreter, account, user, log_in=bool(named) or user == self.asking))
+            examined += self._examine(interpreter, account, user, log_in=bool(named) or user == self.asking)
         return examined
 
     def _search(self, layout: Layout) -> list[Interpreter]:
@@ -70,21 +72,13 @@ class Examiner:
 
     def _examine(
         self, interpreter: Interpreter, account: Account, user: Account, *, log_in: bool
-    ) -> InterpreterEvidence:
-        """Run the probe as `account`, with the settings of `user`."""
-        home, framework, seconds = accounts.home(user), interpreter.framework, self.limits["seconds"]
+    ) -> list[InterpreterEvidence]:
+        """Run the probes as `account`, with the settings of `user`."""
+        home = accounts.home(user)
         with session.opened(interpreter, account, user if log_in else None, self.request["scripts"]) as opened:
-            variables = {name: value for name, value in opened.variables.items() if session.STEERING.fullmatch(name)}
-            avoid = self.cards_to_avoid()
-            asked: DoctorProbeRequest = {**self.limits, "home": home, "variables": list(variables), "avoid": avoid}
-            # The probe times its own stages, but only once Python has started. So the start is timed alone first.
-            done = opened.python(["-c", ""], seconds, {})
-            if done.ok:
-                all_stages = seconds * (4 + 2 * self.limits["rounds"])
-                arguments = opened.arguments(framework.doctor_probe, asked)
-                done = opened.python(arguments, all_stages, framework.logging_variables)
-            seen = outcome(done)
-            imports = self._own_packages(opened) if interpreter.ours and "build" in seen["found"] else None
+            # A probe times its own stages, but only once Python has started. So the start is timed alone first.
+            started, held = opened.start(self.limits["seconds"])
+            examined = [self._probe(opened, started, each, home, is_main=each is held[0]) for each in held]
         if self.request["scripts"] == "never":
             self.unseen.append("The settings in shell files and activation scripts; gpu_host_user_scripts is off.")
         elif opened.skipped_scripts:
@@ -97,6 +91,26 @@ class Examiner:
             self.unseen.append(
                 f"The settings in the shell files of {user.name}; {'their shell did not answer' if log_in else advice}."
             )
+        return examined
+
+    def _probe(
+        self, opened: session.Session, started: Completed, framework: FrameworkTraits, home: str, *, is_main: bool
+    ) -> InterpreterEvidence:
+        interpreter, account, done = opened.interpreter, opened.account, started
+        variables = {name: value for name, value in opened.variables.items() if session.STEERING.fullmatch(name)}
+        packages = self._own_packages(interpreter) if interpreter.ours and is_main and started.ok else None
+        if started.ok:
+            asked: DoctorProbeRequest = {
+                **self.limits,
+                "home": home,
+                "variables": list(variables),
+                "avoid": self.cards_to_avoid(),
+                "packages": packages.request if packages else None,
+            }
+            seconds = self.limits["seconds"] * (_SHORT_STAGES + 2 * self.limits["rounds"])
+            seconds += acceptance.ALL_IMPORTS_SECONDS if packages else 0
+            done = opened.python(opened.arguments(framework.doctor_probe, asked), seconds, framework.logging_variables)
+        seen = outcome(done)
         folders = [
             each["folder"] for each in seen["found"].get("distributions", []) if framework.module in each["name"]
         ]
@@ -111,7 +125,7 @@ class Examiner:
             "network_home": startup.is_on_the_network(
                 os.path.realpath(home), Sysroot().text("/proc/self/mounts").splitlines()
             ),
-            "measured": self._measure(interpreter, account, seen["found"]),
+            "measured": self._measure(interpreter, framework, account, seen["found"]),
             "found": seen["found"],
             "errors": seen["errors"],
             "death": seen["death"],
@@ -119,22 +133,23 @@ class Examiner:
         }
         if framework is not frameworks.DEFAULT:
             evidence["framework"] = framework.name
-        if imports:
-            evidence["imports"] = imports
+        if packages and "build" in seen["found"]:
+            evidence["imports"] = packages.found(done)
         return evidence
 
-    def _own_packages(self, opened: session.Session) -> ImportsFound | None:
+    def _own_packages(self, interpreter: Interpreter) -> acceptance.Imports | None:
         try:
-            return own_packages.examine(opened, self.limits["seconds"], hide_cards=bool(self.cards_to_avoid()))
+            return own_packages.named_for(interpreter, self.limits["seconds"])
         except (StackError, OSError) as error:
-            self.unseen.append(f"The packages that were named for {opened.interpreter.path}: {str(error).rstrip('.')}.")
+            self.unseen.append(f"The packages that were named for {interpreter.path}: {str(error).rstrip('.')}.")
             return None
 
-    def _measure(self, interpreter: Interpreter, account: Account, found: FoundInPython) -> MeasuredBuild | None:
+    def _measure(
+        self, interpreter: Interpreter, framework: FrameworkTraits, account: Account, found: FoundInPython
+    ) -> MeasuredBuild | None:
         """Read a CUDA build's GPU code. A container's cannot be read, since its paths mean other files on the host."""
         if found.get("build") != "cuda" or inside.settings(Path(interpreter.prefix)):
             return None
-        framework = interpreter.framework
         try:
             return built_for.measured(framework, str(found.get("site_packages")), account, self.limits["seconds"])
         except StackError as error:

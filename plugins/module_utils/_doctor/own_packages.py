@@ -1,4 +1,4 @@
-"""Imports the packages that were named for one of our environments, as the verification does."""
+"""The packages that were named for one of our environments, which the doctor imports as the verification does."""
 
 from __future__ import annotations
 
@@ -7,25 +7,18 @@ from pathlib import Path
 
 from .._base import trust
 from .._base.errors import StackError
-from .._contracts.environment_results import ImportsFound
-from .._detect.grant import VARIABLES
 from .._envs import generation
 from .._envs.generation import Generation
 from .._envs.layout import Layout
-from .._in_env import import_probe
 from .._pythons.discovery import Interpreter
-from .._pythons.session import Session
 from .._verify import acceptance
 
 
-def examine(session: Session, seconds: int, *, hide_cards: bool) -> ImportsFound | None:
-    """Return None if no package was named. An import may start a card, so busy ones are hidden."""
-    target = _generation_of(session.interpreter)
+def named_for(interpreter: Interpreter, seconds: int) -> acceptance.Imports | None:
+    """Return None if no package was named."""
+    target = _generation_of(interpreter)
     imports = acceptance.Imports(target, acceptance.asked_of(target), seconds)
-    if not imports.are_due:
-        return None
-    arguments, hidden = session.arguments(import_probe, imports.request), dict.fromkeys(VARIABLES.values(), "")
-    return imports.found(session.python(arguments, acceptance.ALL_IMPORTS_SECONDS, hidden if hide_cards else {}))
+    return imports if imports.are_due else None
 
 
 def _generation_of(interpreter: Interpreter) -> Generation:

@@ -14,6 +14,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from . import driver_probe, kfd_probe
+from .import_probe import import_packages
 from .ladder_probe import LadderProbe
 from .probing import attempt, say
 
@@ -24,7 +25,8 @@ _LIBRARY = re.compile(
     r"lib(cuda|nvidia-ml|cudart|cudnn|cublas|cublasLt|cufft|curand|cusolver|cusparse|nvJitLink|stdc\+\+"
     r"|amd\w+|hsa-runtime64|hip\w+|roc\w+|rccl|MIOpen)\.so"
 )
-_SHARED_PROJECTS = r"keras.*|numpy|pip|nvidia_.*|rocm.*"
+_SHARED_PROJECTS = r"keras.*|numpy|pip|nvidia_.*|rocm.*|triton"
+_HIDING_VARIABLES = ("CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES")
 _SYSTEM_FILES = ("/etc/environment", "/etc/profile", "/etc/profile.d/*", "/etc/bash.bashrc", "/etc/bashrc")
 _OWN_FILES = (".profile", ".bash_profile", ".bashrc", ".zshenv", ".zshrc", ".cshrc", ".config/fish/config.fish")
 
@@ -73,19 +75,21 @@ def cudnn_version(path: str) -> str:
 
 
 class DoctorProbe(LadderProbe):
-    """The stages are `python`, the framework's `import_stages`, `devices`, `files` and `compute`.
+    """The stages are `python`, the framework's `import_stages`, `devices`, `files`, `compute` and `later_stages`.
 
     A framework's class derives from this one and from its probe for verification.
     """
 
     # The methods that import the framework. The first must pass for any other to run, and sets _cuda and _rocm.
     import_stages: "tuple[str, ...]"
+    later_stages: "tuple[str, ...]" = ()  # These import what belongs to it, and what computing can do without.
     projects: str  # A pattern for the distributions that its findings ask about.
     conda_package: str
 
     def __init__(self, request: "DoctorProbeRequest") -> None:
         super().__init__([], [], xla=False, rocm=False)
         self._request = request
+        self._avoid = request["avoid"]
         self._offered: "list[str]" = []
         self._listed = 0
         self._cuda = False
@@ -119,13 +123,30 @@ class DoctorProbe(LadderProbe):
             "set_in": places_that_set(list(self._request["variables"]), self._request["home"]),
         }
 
+    def packages(self) -> "FoundInPython":
+        """Import the user's packages in forks of this process. An import may start a card, so busy ones are hidden."""
+        say(step="importing its packages")
+        before = dict(os.environ)
+        os.environ.update(dict.fromkeys(_HIDING_VARIABLES if self._avoid else (), ""))
+        try:
+            if self._request["packages"]:
+                import_packages(self._request["packages"])
+        finally:
+            for name in _HIDING_VARIABLES:
+                os.environ.pop(name, None)
+            os.environ.update(before)
+        return {}
+
     def devices(self) -> "FoundInPython":
         say(step="asking the driver")
         answer = driver_probe.look([]) if self._cuda else kfd_probe.look([]) if self._rocm else None
         self._offered = [each["address"] for each in answer.get("devices", [])] if answer else []
         say(found={"driver": answer or {}})
-        if self._request["avoid"] and self.listing_starts_cards():
-            return {}
+        if self._avoid and self.listing_starts_cards():
+            free = [card for card in self._offered if card not in self._avoid]
+            if not (free and self.keep_to([self._offered.index(card) for card in free])):
+                return {}
+            self._offered, self._avoid = free, []
         say(step="listing the devices")
         self._listed = self.count_gpus()
         return {"listed": self._listed}
@@ -140,8 +161,8 @@ class DoctorProbe(LadderProbe):
         """Compute on the free cards alone, or not at all: merely starting a busy card takes memory from its job."""
         addresses_are_known = len(self._offered) == self._listed
         cards = self._offered if addresses_are_known else [f"GPU {index}" for index in range(self._listed)]
-        free = [card for card in cards if card not in self._request["avoid"]]
-        must_choose = self._request["avoid"] and (self._cuda or self._rocm)
+        free = [card for card in cards if card not in self._avoid]
+        must_choose = self._avoid and (self._cuda or self._rocm)
         if must_choose and not (addresses_are_known and free and self.keep_to([cards.index(card) for card in free])):
             return {}
         if free:
@@ -163,11 +184,17 @@ def examine(probe_type: "type[DoctorProbe]") -> None:
 
     first, *others = probe.import_stages
     if passes("python") and passes(first):
+        if request["packages"]:
+            say(begun="packages")
+            faulthandler.cancel_dump_traceback_later()  # Each of these imports has a limit of its own.
+            attempt("packages", probe.packages)
         # A failure among these stops only the computing, since the others still give evidence.
         results = [passes(stage) for stage in others]
         if request["list"]:
             results += [passes("devices", request["rounds"]), passes("files")]
         if all(results) and request["compute"]:
             passes("compute", request["rounds"])
+        for stage in probe.later_stages:
+            passes(stage)
     say(begun=None)
     os._exit(0)  # Tearing a framework down takes a second, and can hang.

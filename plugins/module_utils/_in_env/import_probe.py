@@ -98,8 +98,8 @@ def _chosen(request: "ImportRequest") -> "list[tuple[str, str]]":
     return [each for each in chosen if not (each[1] + ".").startswith(skipped)]
 
 
-def main() -> None:
-    request: "ImportRequest" = json.loads(sys.argv[1])
+def import_packages(request: "ImportRequest") -> None:
+    """Import the framework, unless this process has already, and report on each package. Only forks import those."""
     del sys.argv[1:]  # Some packages read the arguments as they are imported.
     left = _chosen(request)
     say(modules=left)
@@ -112,4 +112,8 @@ def main() -> None:
         outcomes: "list[object]" = [None] * fork.imported if fork.imported else [ending]
         say(outcomes=outcomes)
         left = left[len(outcomes) :]
+
+
+def main() -> None:
+    import_packages(json.loads(sys.argv[1]))
     os._exit(0)  # Tearing a framework down takes a second, and can hang.

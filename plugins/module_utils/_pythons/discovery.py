@@ -5,12 +5,14 @@ from __future__ import annotations
 import contextlib
 import glob
 import itertools
+import json
 import os
 import time
 from dataclasses import dataclass
 from typing import Iterator
 
 from .._base.escaping import escaped, real_path
+from .._contracts.environment_request import framework_of
 from .._envs.layout import Layout
 from . import frameworks
 from .framework_traits import FrameworkTraits
@@ -21,6 +23,8 @@ _MOST_ENTRIES = 500
 # The search goes deeper into folders of these names, which hold environments.
 _COLLECTIONS = ("envs", "versions", "virtualenvs", "share")
 _SHARED = ("/opt", "/srv", "/usr/local")
+_RECORD = ".gpulab/generation.json"
+_LONGEST_RECORD = 2**22
 
 
 @dataclass(frozen=True)
@@ -34,9 +38,17 @@ class Interpreter:
         return os.path.realpath(os.path.dirname(os.path.dirname(self.path)))
 
     @property
+    def planned_for(self) -> list[FrameworkTraits]:
+        """The framework that an environment of ours was built for, if any."""
+        with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError):
+            name = framework_of(json.loads(_start_of(f"{self.prefix}/{_RECORD}", _LONGEST_RECORD))["labels"])
+            return [each for each in frameworks.FRAMEWORKS if each.name == name]
+        return []
+
+    @property
     def framework(self) -> FrameworkTraits:
-        """The one that is installed in it. A Python without any is examined for the default one."""
-        return frameworks.installed_in(self.prefix) or frameworks.DEFAULT
+        """Its main one, as far as its folder tells. A Python without any is taken for the default one."""
+        return (self.planned_for or frameworks.installed_in(self.prefix) or [frameworks.DEFAULT])[0]
 
 
 class InterpreterSearch:
@@ -105,7 +117,7 @@ def has_gpu_packages(interpreter: Interpreter) -> bool:
 
 
 def _is_ours(python: str) -> bool:
-    return os.path.exists(f"{os.path.dirname(os.path.dirname(python))}/.gpulab/generation.json")
+    return os.path.exists(f"{os.path.dirname(os.path.dirname(python))}/{_RECORD}")
 
 
 def _is_out_of_use(prefix: str) -> bool:
@@ -114,9 +126,12 @@ def _is_out_of_use(prefix: str) -> bool:
 
 
 def _listed_by_conda(home: str) -> list[str]:
-    file = f"{home}/.conda/environments.txt"
+    lines = os.fsdecode(_start_of(f"{home}/.conda/environments.txt", 2**16)).splitlines()
+    return [line for line in lines if line.startswith("/") and escaped(line).isprintable()]
+
+
+def _start_of(file: str, size: int) -> bytes:
     if os.path.isfile(file):
         with contextlib.suppress(OSError), open(file, "rb") as stream:
-            lines = os.fsdecode(stream.read(2**16)).splitlines()
-            return [line for line in lines if line.startswith("/") and escaped(line).isprintable()]
-    return []
+            return stream.read(size)
+    return b""

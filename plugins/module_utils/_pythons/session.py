@@ -18,8 +18,9 @@ from .._base import sandbox
 from .._base.process import Account, Completed, never, run
 from .._contracts.doctor import Scripts
 from .._envs.container import inside
-from . import accounts, read_only
+from . import accounts, frameworks, read_only
 from .discovery import Interpreter
+from .framework_traits import FrameworkTraits
 from .frameworks import FRAMEWORKS
 
 # The variables that decide what a framework loads and sees. Others can hold secrets, and are never reported.
@@ -36,8 +37,20 @@ _ACTIVATE = f'for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$sc
 # The variables and the XLA options that would make a framework write outside its throw-away home.
 _OUTPUTS = re.compile(
     r"XDG_(CACHE|CONFIG|DATA|STATE)_HOME|CUDA_CACHE_PATH|KERAS_HOME|MIOPEN_(USER_DB_PATH|CUSTOM_CACHE_DIR)"
-    r"|AMD_COMGR_CACHE_DIR|MPLCONFIGDIR"
+    r"|AMD_COMGR_CACHE_DIR|MPLCONFIGDIR" + "".join(f"|{name}" for each in FRAMEWORKS for name in each.output_variables)
 )
+# Those of every framework, since Keras or a user's package may start another one than the probe does.
+_PROBE_VARIABLES = {name: value for each in FRAMEWORKS for name, value in each.probe_variables.items()}
+# It prints those of the modules in its arguments that it could import. The path alone is searched first, since asking
+# the start-up hook of our environments would load CUDA. What an uninstalled package leaves behind has no location.
+_FIND_MODULES = """
+import importlib.machinery, importlib.util, sys
+for find in (importlib.machinery.PathFinder.find_spec, importlib.util.find_spec):
+    found = [name for name in sys.argv[1:] if getattr(find(name), "has_location", False)]
+    if found:
+        break
+print("\\n" + " ".join(found))
+"""
 _XLA_OUTPUTS = re.compile(r"--(?:tf_)?xla_\w*(?:dump\w*_to|cache_dir|cache_directory|cache_file)=\S+")
 
 
@@ -56,14 +69,22 @@ class Session:
         """Write the probe into the throw-away home, and return the arguments with which Python runs it."""
         return [sandbox.write_probe(self.scratch, probe, self.account), json.dumps(request)]
 
+    def start(self, timeout: float) -> tuple[Completed, list[FrameworkTraits]]:
+        """Start Python alone. Return how that went, and its frameworks, the main one first. There is always one.
+
+        Python itself is asked, since it may find them outside its folder, as a personal environment does.
+        """
+        done = self.python(["-c", _FIND_MODULES, *frameworks.MODULES], timeout, {})
+        found = frameworks.among(done.stdout.split()) if done.ok else []
+        return done, list(dict.fromkeys([*self.interpreter.planned_for, *found])) or [self.interpreter.framework]
+
     def python(
         self, arguments: list[str], timeout: float, variables: Mapping[str, str], until: Callable[[], bool] = never
     ) -> Completed:
-        framework = self.interpreter.framework
         kept = {
             name: _XLA_OUTPUTS.sub("", value) if name.endswith("XLA_FLAGS") else value
             for name, value in sandbox.without_credentials(self.variables).items()
-            if not (_OUTPUTS.fullmatch(name) or name in framework.output_variables)
+            if not _OUTPUTS.fullmatch(name)
         }
         env = {
             "PYTHONUSERBASE": f"{self.variables['HOME']}/.local",
@@ -71,7 +92,7 @@ class Session:
             "HOME": str(self.scratch),
             "TMPDIR": str(self.scratch),
             "PYTHONDONTWRITEBYTECODE": "1",
-            **framework.probe_variables,
+            **_PROBE_VARIABLES,
             **variables,
         }
         container = inside.settings(Path(self.interpreter.prefix))

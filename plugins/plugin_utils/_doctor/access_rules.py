@@ -101,7 +101,7 @@ def _busy(case: Case) -> Iterator[Finding]:
         reasons = case.evidence["busy"].get(gpu.address or "")
         if reasons:
             jobs = case.jobs(gpu.address)
-            advice = " ".join(each.memory_advice for each in case.doctors)
+            advice = " ".join(each.memory_advice for each in case.doctors_concerned if each.memory_advice)
             yield Finding(
                 "Another job holds this card",
                 [*reasons, *jobs],

@@ -15,6 +15,7 @@ from ...module_utils._contracts.gpu_state import GpuJob
 from .._catalog.catalog import Catalog
 from .._solver.gpus import Gpu
 from .._solver.machine import Machine
+from .._solver.situation import Situation
 
 if TYPE_CHECKING:
     from .interpreter import ExaminedPython, FrameworkDoctor
@@ -33,6 +34,10 @@ class Case:
         return Machine.of(self.facts, self.catalog)
 
     @cached_property
+    def situation(self) -> Situation:
+        return Situation(self.catalog, self.machine)
+
+    @cached_property
     def pythons(self) -> list[ExaminedPython]:
         by_name = {each.framework.name: each for each in self.doctors}
         pythons = []
@@ -44,7 +49,12 @@ class Case:
     @property
     def titles(self) -> str:
         """The frameworks' names, for a message about the whole host."""
-        return listing((each.framework.title for each in self.doctors), "or")
+        return listing((each.framework.title for each in self.doctors_concerned), "or")
+
+    @property
+    def doctors_concerned(self) -> Sequence[FrameworkDoctor]:
+        """Those of the frameworks that were examined, or all if none was."""
+        return [each for each in self.doctors if any(env.doctor is each for env in self.pythons)] or self.doctors
 
     @cached_property
     def gpus(self) -> list[Gpu]:

@@ -39,8 +39,13 @@ class CudaBuild:
     def runtime(self) -> str:
         """The release of CUDA's runtime that it has loaded or installed. Empty where neither tells."""
         loaded = re.findall(r"/libcudart\.so\.(\d+\.\d+)", " ".join(self.found.get("loaded", [])))
+        return versions.series(next(iter(loaded), self.runtime_wheel))
+
+    @property
+    def runtime_wheel(self) -> str:
+        """The version of NVIDIA's wheel of the runtime. Of several, that of its own major release."""
         installed = [each["version"] for each in self.found.get("distributions", []) if "cuda-runtime" in each["name"]]
-        return versions.series(next(iter([*loaded, *installed]), ""))
+        return min(installed, key=lambda each: each.partition(".")[0] != self.cuda.partition(".")[0], default="")
 
     @property
     def libcuda(self) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Sequence
+from typing import cast
 
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.text import count, listing
@@ -23,8 +24,9 @@ def diagnose(case: Case) -> Diagnosis:
         if gpu.address and (vitals := case.evidence["vitals"].get(gpu.address)):
             reading = speed_rules.Reading(str(gpu), gpu.address, gpu.vendor, vitals, on_pcie=gpu.is_on_pcie)
             findings += speed_rules.RULES.apply(reading)
-    findings += [finding for env in case.pythons for finding in _of_interpreter(env)]
-    notes = [note for env in case.pythons for note in _notes(env)]
+    for path in dict.fromkeys(env.path for env in case.pythons):
+        findings += _of_python([env for env in case.pythons if env.path == path])
+    notes = list(dict.fromkeys(note for env in case.pythons for note in _notes(env)))
     notes += [f"A control group hides {listing(nodes)}." for __, nodes in access_rules.confined_nodes(case)]
     if not case.pythons:
         notes.append(f"No {case.titles} was examined. Name an interpreter in gpu_host_doctor_interpreters.")
@@ -48,12 +50,23 @@ def manual(doctors: Sequence[FrameworkDoctor]) -> dict[str, dict[str, str]]:
     return meanings
 
 
-def _of_interpreter(env: ExaminedPython) -> list[Finding]:
-    return [
-        dataclasses.replace(finding, subject=env.path, interpreter=env.path, vendor=finding.vendor or env.vendor)
-        for rules in env.doctor.rules
-        for finding in rules.apply(env)
-    ]
+def _of_python(frameworks: list[ExaminedPython]) -> list[Finding]:
+    """What several of a Python's frameworks find alike is told once. The rest says which of them it is about."""
+    alike: dict[tuple[str, ...], list[tuple[ExaminedPython, Finding]]] = {}
+    for env in frameworks:
+        for each in (finding for rules in env.doctor.rules for finding in rules.apply(env)):
+            alike.setdefault((each.code, each.title, each.fix, *each.evidence), []).append((env, each))
+    findings = []
+    for (env, first), *others in alike.values():
+        finding = dataclasses.replace(first, subject=env.path, interpreter=env.path)
+        if not others:
+            title = (
+                first.title if len(frameworks) == 1 or env.title in first.title else f"{first.title}, in {env.title}"
+            )
+            vendor = first.vendor or env.vendor
+            finding = dataclasses.replace(finding, title=title, vendor=vendor, framework=env.framework.name)
+        findings.append(finding)
+    return findings
 
 
 def _notes(env: ExaminedPython) -> list[str]:
@@ -73,12 +86,10 @@ def _summary(env: ExaminedPython) -> InterpreterSummary:
         seen = f"lists {count(found['listed'], 'GPU')}" if found.get("listed") else "imports"
         state = f"{seen}; nothing was computed"
     ptxas = f" XLA's ptxas is {found['ptxas']}, {found['ptxas_version']}." if found.get("ptxas_version") else ""
-    runtime = next((each["version"] for each in env.distributions if "cuda-runtime" in each["name"]), None)
-    cuda = runtime or found.get("built_with_cuda") or env.cuda_build.cuda or None
-    return {
+    cuda = env.cuda_build.runtime_wheel or found.get("built_with_cuda") or env.cuda_build.cuda or None
+    summary: InterpreterSummary = {
         "name": env.path,
         "accelerator": env.build,
-        "tensorflow": env.version or None,
         "python": found.get("python"),
         "cuda": cuda if env.build == "cuda" else None,
         "cudnn": found.get("cudnn") or None,
@@ -87,3 +98,4 @@ def _summary(env: ExaminedPython) -> InterpreterSummary:
         "state": f"As {env.evidence['user']}, it {state}.{ptxas}",
         "libraries": found.get("loaded", []),
     }
+    return cast(InterpreterSummary, {**summary, env.framework.name: env.version or None})

@@ -15,6 +15,7 @@ Subject = TypeVar("Subject")
 
 # What a fault can break. A rule lists these in `breaks`, and its symptoms list them, or its code, in `follows`.
 DRIVER, IMPORT, LISTING, COMPUTING, SPEED = "driver", "import", "listing", "computing", "speed"
+PACKAGES = "packages"  # Packages that are mixed up can explain almost any other fault of an environment.
 SITE = "ansible-playbook gpulab.stack.site --become"
 
 
@@ -33,12 +34,14 @@ class Finding:
     follows: Sequence[str] = ()
     vendor: Vendor | None = None
     interpreter: str | None = None
+    framework: str | None = None  # None where it is true of the host, or of several frameworks in one Python.
 
     def explains(self, other: Finding) -> bool:
         return (
             not self.blameless
             and bool({self.code, *self.breaks}.intersection(other.follows))
             and self.interpreter in (None, other.interpreter)
+            and (None in (self.framework, other.framework) or self.framework == other.framework)
             and (None in (self.vendor, other.vendor) or self.vendor == other.vendor)
             and (self.interpreter is not None or other.interpreter is not None or self._shares_subject(other))
         )

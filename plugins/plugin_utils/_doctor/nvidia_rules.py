@@ -46,7 +46,7 @@ def _no_driver(case: Case) -> Iterator[Finding]:
         yield Finding(
             "No NVIDIA driver is installed",
             [f"The host has {listing(map(str, cards))}", "It has no libcuda.so.1 and no nvidia module"],
-            f"{case.titles}'s packages bring CUDA, but never the driver.",
+            f"The packages of {case.titles} bring CUDA, but never the driver.",
             f"Run `{SITE}`.",
         )
 

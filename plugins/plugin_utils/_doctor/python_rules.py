@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Iterator
 
 from ...module_utils._contracts.doctor import FoundDistribution
-from .finding import IMPORT, Finding, Rules
+from .finding import COMPUTING, IMPORT, PACKAGES, Finding, Rules
 from .interpreter import ExaminedPython
+from .stored_causes import was_killed_by
 
 RULES: Rules[ExaminedPython] = Rules("Python and its packages")
+_NUMPY = (
+    r"compiled using NumPy 1|_ARRAY_API not found|numpy\.(dtype|ndarray) size changed|compiled against API version"
+    r"|module 'numpy[\w.]*' has no attribute|numpy\.[\w.]+ failed to import|removed in the NumPy 2|to a numpy array\."
+    r"|No module named 'numpy|Numpy is not available"
+)
 
 
 @RULES.add("interpreter-unusable")
@@ -35,7 +42,7 @@ def _unusable(env: ExaminedPython) -> Iterator[Finding]:
         )
 
 
-@RULES.add("package-shadowed")
+@RULES.add("package-shadowed", breaks=[PACKAGES])
 def _shadowed(env: ExaminedPython) -> Iterator[Finding]:
     """`PYTHONPATH` or `~/.local` hides the environment's packages."""
     first: dict[str, FoundDistribution] = {}
@@ -59,6 +66,23 @@ def _shadowed(env: ExaminedPython) -> Iterator[Finding]:
             else "PYTHONPATH comes first.",
             "Run `export PYTHONNOUSERSITE=1`, or delete them there." if by_user_site else "Run `unset PYTHONPATH`.",
             warning=True,
+        )
+
+
+@RULES.add("cpu-lacks-avx", breaks=[IMPORT])
+def _avx(env: ExaminedPython) -> Iterator[Finding]:
+    """The wheel needs instructions that the CPU lacks."""
+    machine = env.case.machine
+    lacks_it = machine.arch == "x86_64" and "avx" not in (machine.cpu_flags or [])
+    said = env.said("was built using AVX instructions")
+    if lacks_it and (said or was_killed_by(env.evidence["death"], "SIGILL")):
+        yield Finding(
+            "The CPU lacks AVX",
+            [*(said or ["Python was killed by SIGILL"]), "/proc/cpuinfo has no avx flag"],
+            f"{env.title}'s wheels need it.",
+            "Give this virtual machine the host's CPU model, such as `-cpu host`."
+            if machine.virtual
+            else f"Use another CPU, or a {env.title} that was built from source for this one.",
         )
 
 
@@ -96,13 +120,32 @@ def _stack(env: ExaminedPython) -> Iterator[Finding]:
     """glibc 2.41 or later refuses a library."""
     said = env.said("cannot enable executable stack")
     if said:
-        library = re.search(r"(\S+): cannot enable", said[0])
+        named = re.search(r"(\S+): cannot enable", said[0])
+        library = next(iter(env.at_hand(named[1])), named[1]) if named else "LIBRARY"
         yield Finding(
             "glibc refuses a library that asks for an executable stack",
             [*said, f"The host has glibc {env.case.machine.glibc}"],
             "From 2.41 glibc loads no such library. Almost all of them ask by accident.",
-            f"Update its package, or run `patchelf --clear-execstack {library.group(1) if library else 'LIBRARY'}`.",
+            f"Update its package, or run `patchelf --clear-execstack {shlex.quote(library)}`.",
         )
+
+
+def clash(env: ExaminedPython, title: str, pattern: str, *names: str) -> Iterator[Finding]:
+    """The finding for a package whose errors match `pattern`. `names` are the distributions to install again."""
+    said = env.said(pattern) if env.has_failed else []
+    if said:
+        yield Finding(
+            f"{title} does not fit this {env.title}",
+            [*said[:2], f"{env.title} is {env.version}, and {names[0]} {env.installed(names[0]) or 'is missing'}"],
+            f"{title} moved on, or another package changed it, and {env.title}'s metadata did not prevent that.",
+            env.install(*env.fitting(*names)),
+        )
+
+
+@RULES.add("numpy-clash", breaks=[IMPORT, COMPUTING], follows=[PACKAGES])
+def _numpy(env: ExaminedPython) -> Iterator[Finding]:
+    """NumPy does not fit the framework."""
+    return clash(env, "NumPy", _NUMPY, "numpy")
 
 
 @RULES.add("import-hangs", follows=[IMPORT])

@@ -2,16 +2,66 @@
 
 from __future__ import annotations
 
+import os
+import shlex
 from collections.abc import Iterator
 from typing import cast
 
+from ...module_utils._base.text import listing
 from ...module_utils._contracts.probe_answers import KfdDevice
+from ...module_utils._envs.rocm_libraries import ROCM_LIBRARY
 from ...module_utils._in_env.startup import override_fits
-from .finding import COMPUTING, LISTING, Finding, Rules
+from .._formats import versions
+from .finding import COMPUTING, IMPORT, LISTING, Finding, Rules
 from .interpreter import ExaminedPython
 
 RULES: Rules[ExaminedPython] = Rules("ROCm environments", vendor="amd")
 OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
+_WHEELS_LIBRARIES = ("core/lib", "core/lib/rocm_sysdeps/lib", "libraries/lib")  # As in AMD's instructions.
+
+
+def unloaded_rocm(env: ExaminedPython) -> list[str]:
+    """The ROCm libraries that did not load, if that cost it the GPU."""
+    stopped = env.has_failed or env.found.get("listed") == 0
+    return [name for name in env.unloaded if ROCM_LIBRARY.match(name)] if stopped else []
+
+
+def rocm_wheels(env: ExaminedPython) -> dict[str, str]:
+    """The folder that each of ROCm's own wheels is installed in."""
+    return {each["name"]: each["folder"] for each in env.distributions if each["name"].startswith("rocm-sdk")}
+
+
+def refusals_of(env: ExaminedPython) -> dict[str, str]:
+    candidate = env.candidate if env.build == "rocm" else None
+    return {each.code: each.message for each in (candidate.defects if candidate else []) if each.grade == "refused"}
+
+
+@RULES.add("rocm-library-missing", breaks=[IMPORT, LISTING], follows=["rocm-wheel-mismatch"])
+def _missing(env: ExaminedPython) -> Iterator[Finding]:
+    """A ROCm library is not found."""
+    site = "" if env.is_ours else rocm_wheels(env).get("rocm-sdk-libraries")
+    if site and unloaded_rocm(env):
+        folders = ":".join(f"{site}/_rocm_sdk_{each}" for each in _WHEELS_LIBRARIES)
+        yield Finding(
+            "ROCm's wheels are not on the loader's path",
+            [f"{env.title} cannot load {unloaded_rocm(env)[0]}", f"ROCm is in {site}", env.setting("LD_LIBRARY_PATH")],
+            f"AMD's {env.title} does not look in AMD's wheels of ROCm by itself.",
+            f"Run `export LD_LIBRARY_PATH={shlex.quote(folders)}`.",
+        )
+        return
+    for name in unloaded_rocm(env):
+        stem, present = name.partition(".so")[0].removeprefix("lib"), env.at_hand(name)
+        parts = [each.package for each in env.case.catalog.rocm_parts.values() if each.name == stem]
+        release = f" -e rocm_driver_version={versions.series(env.rocms[0].version)}" if env.rocms else ""
+        yield Finding(
+            "A ROCm library is not on the loader's path" if present else "ROCm is missing or incomplete",
+            [f"{env.title} cannot load {name}", f"It is at {present[0]}" if present else ""],
+            "ROCm's folder is not in the loader's cache." if present else f"It comes with {listing(parts) or 'ROCm'}.",
+            f"Run `export LD_LIBRARY_PATH={shlex.quote(os.path.dirname(present[0]))}`."
+            if present
+            else f"Run `{env.site}{release}`, which installs every library that {env.title} opens.",
+        )
+        return
 
 
 @RULES.add("gfx-override-wrong", breaks=[LISTING, COMPUTING])
@@ -28,6 +78,30 @@ def _override(env: ExaminedPython) -> Iterator[Finding]:
             "An override is sound only between chips with one instruction set. Others give NaN at random.",
             f"Run `unset {OVERRIDE}`, and delete it where it is set.",
         )
+
+
+@RULES.add("gfx-unsupported", breaks=[LISTING, COMPUTING], follows=["rocm-missing-comma", "gfx-override-wrong"])
+def _unsupported(env: ExaminedPython) -> Iterator[Finding]:
+    """The build does not work on this chip."""
+    refusals = [message for code, message in refusals_of(env).items() if code != "rocm-missing-comma"]
+    for gpu in env.cards if env.build == "rocm" else ():
+        said = env.lack_of_gfx_code(gpu) if gpu.capability else []
+        said += env.said("hipErrorNoBinaryForGpu") if env.has_failed else []
+        target = env.case.catalog.targets.get(gpu.capability)
+        affected = env.candidate and any(gpu in env.candidate.cards_with(each) for each in env.candidate.defects)
+        if said or (refusals and affected):
+            override = (
+                f"Run `export {OVERRIDE}={target.override}`; AMD does not support that."
+                if target and target.override
+                else ""
+            )
+            yield Finding(
+                f"This build does not work on {gpu.capability}",
+                [f"{gpu} is {gpu.capability}", *said, *refusals],
+                f"ROCm and its {env.title} each serve a short list of chips.",
+                override or (target and target.advice) or env.replacement,
+            )
+            return
 
 
 @RULES.add("integrated-gpu-visible", breaks=[COMPUTING])
@@ -51,6 +125,29 @@ def _integrated(env: ExaminedPython) -> Iterator[Finding]:
             "The runtime starts that one too, and fails with `invalid device function` or hipErrorInvalidHandle.",
             f"Run `export ROCR_VISIBLE_DEVICES={names}`.",
             warning=True,
+        )
+
+
+@RULES.add("rocm-bitcode-missing", breaks=[COMPUTING])
+def _bitcode(env: ExaminedPython) -> Iterator[Finding]:
+    """XLA's bitcode is not found."""
+    said = env.said("bitcode module not found")
+    site = rocm_wheels(env).get("rocm-sdk-core")
+    if said and site:
+        llvm = shlex.quote(f"{site}/_rocm_sdk_core/lib/llvm")
+        yield Finding(
+            "XLA does not find ROCm's bitcode",
+            [*said, f"ROCm is in {site}"],
+            "XLA looks for it, and for its linker, through two links that AMD's wheels lack.",
+            f"Run `export LLVM_PATH={llvm} HIP_DEVICE_LIB_PATH={llvm}/amdgcn/bitcode`.",
+        )
+    elif said:
+        folders = [env.case.machine.rocms[each] for rocm in env.rocms for each in env.case.machine.rocms_of(rocm)]
+        yield Finding(
+            "XLA does not find ROCm's bitcode",
+            [*said, env.setting("ROCM_PATH") or "ROCM_PATH is not set"],
+            "XLA looks for it under ROCM_PATH.",
+            f"Run `export ROCM_PATH={next(filter(None, folders), '/opt/rocm')}`, with rocm-device-libs installed.",
         )
 
 

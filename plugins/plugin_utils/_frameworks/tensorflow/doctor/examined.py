@@ -4,67 +4,46 @@ from __future__ import annotations
 
 import dataclasses
 import re
+import shlex
 from functools import cached_property
-from typing import cast
 
 from .....module_utils._contracts.choices import Accelerator
-from .....module_utils._contracts.doctor import FoundInPython
+from .....module_utils._frameworks.tensorflow.on_host import IGNORED_TARGET
 from ...._catalog import rows
 from ...._doctor.cuda_build import known_cuda
-from ...._doctor.interpreter import ExaminedPython
+from ...._doctor.interpreter import Wording
+from ...._doctor.xla_rules import ExaminedXla
 from ...._formats import versions
-from ...._solver.candidate import Candidate
-from ...._solver.drivers import DriverChoice
-from ...._solver.situation import Situation
+from ...._solver.gpus import Gpu
 from ...._solver.variants import Build
-from ...._solver.wishes import Wish
 from ..table_rows import Release
 from ..tables import TensorFlowTables, tested_versions
 
-# The findings about packages that are mixed up. They can explain almost any other fault of an environment.
-MIXED_PACKAGES = ("package-shadowed", "several-tensorflows")
 _GPU_PACKAGES = ("nvidia-cudnn", "tensorflow-rocm", "tensorflow-gpu")
 
 
-class FoundInTensorFlow(FoundInPython, total=False):
-    """The keys that TensorFlow's probe adds."""
-
-    tensorflow: str
-    keras: str  # The package that tf.keras comes from.
-    libdevice: str  # Where XLA would find it.
-    libdevice_at_hand: str  # A copy in the environment, whether or not XLA looks there.
-
-
-class ExaminedTensorFlow(ExaminedPython):
+class ExaminedTensorFlow(ExaminedXla):
     import_stages = ("tensorflow", "keras")
     distribution_names = re.compile(
         r"(intel-)?tensorflow(-cpu|-gpu|-rocm|-aarch64|-cpu-aws)?|tf-nightly(-cpu|-gpu|-rocm)?"
     )
-
-    @property
-    def own_found(self) -> FoundInTensorFlow:
-        return cast(FoundInTensorFlow, self.found)
+    conda_package = "tensorflow-base"
+    wording = Wording(
+        cpu_build="is_built_with_cuda() and is_built_with_rocm() are false",
+        vendors="The package tensorflow serves NVIDIA's cards, and tensorflow-rocm AMD's.",
+        without_libraries="Without them it uses the CPU, and says only `Cannot dlopen some GPU libraries`.",
+        not_listing="Cannot dlopen some GPU|failed call to (cu|hip)Init|Ignoring visible gpu"
+        "|Could not load dynamic library 'lib(?!nvinfer)",
+        later_import="Keras",
+    )
 
     @property
     def tables(self) -> TensorFlowTables:
         return self.case.catalog.of(TensorFlowTables)
 
     @property
-    def imports(self) -> bool:
-        return "tensorflow" in self.own_found
-
-    @property
-    def lacks_tensorflow(self) -> bool:
+    def is_missing(self) -> bool:
         return self.error("tensorflow").endswith("No module named 'tensorflow'")
-
-    @property
-    def _wheel_version(self) -> str:
-        return next((each["version"] for each in self.own_distributions), "")
-
-    @property
-    def version(self) -> str:
-        """Only the first three numbers, since the catalog knows 2.22.0rc0 as 2.22.0 and 2.14.0.600 as 2.14.0."""
-        return ".".join(map(str, versions.numeric_order(self.own_found.get("tensorflow") or self._wheel_version)[:3]))
 
     @property
     def build(self) -> Accelerator | None:
@@ -82,7 +61,7 @@ class ExaminedTensorFlow(ExaminedPython):
 
     @cached_property
     def rocms(self) -> list[rows.Rocm]:
-        fitting = [each for each in self.case.catalog.rocm.values() if self._wheel_version in each.wheels]
+        fitting = [each for each in self.case.catalog.rocm.values() if self.wheel_version in each.wheels]
         return sorted(fitting, key=lambda each: not self.case.machine.has(each))
 
     @cached_property
@@ -98,7 +77,73 @@ class ExaminedTensorFlow(ExaminedPython):
         kernels = build.measured_kernels
         return kernels is None or (kernels.machine_code, kernels.ptx) == (release.machine_code, release.ptx)
 
-    def tested(self, *names: str) -> list[str]:
+    @property
+    def is_planned_as_it_is(self) -> bool:
+        return self.is_official
+
+    @property
+    def why_cpu_only(self) -> str:
+        if self.case.machine.arch != "x86_64":
+            return f"The wheels for {self.case.machine.arch} are CPU builds, even with `and-cuda`."
+        name = next((each["name"] for each in self.own_distributions), "tensorflow")
+        return f"The package {name} {self.version} has no GPU support."
+
+    @property
+    def always_compiles(self) -> bool:
+        """From 2.11 Keras compiles with XLA unasked."""
+        return versions.matches(self.version, ">=2.11")
+
+    @property
+    def finds_its_compiler(self) -> bool:
+        return versions.matches(self.version, ">=2.14")
+
+    @property
+    def compiler_package(self) -> str:
+        return f"nvidia-cuda-nvcc-cu{12 if versions.matches(self.version, '>=2.15') else 11}"
+
+    @property
+    def miscompiling_ptxas(self) -> rows.Defect:
+        return self.tables.defects["ptxas-miscompiles"]
+
+    @property
+    def _toolkit(self) -> rows.BundledCuda | None:
+        return self.tables.toolkits[self.release.toolkit] if self.release else None
+
+    @property
+    def cuda_major(self) -> str:
+        return super().cuda_major or (self._toolkit.cuda.partition(".")[0] if self._toolkit else "")
+
+    @property
+    def cudnn_need(self) -> tuple[str, str] | None:
+        toolkit = self._toolkit
+        if not (self.release and toolkit):
+            return None
+        built = self.release.built_with["cudnn"] if self.is_official else "0"
+        return built, f"nvidia-cudnn-cu{toolkit.cuda.partition('.')[0]}=={toolkit.cudnn}.*"
+
+    @property
+    def cuda_requirements(self) -> list[str]:
+        toolkit = self._toolkit
+        if self.build == "cpu" or self.build == "rocm" or any("-cpu" in each["name"] for each in self.parts):
+            return []
+        return [f"tensorflow[and-cuda]=={self.version}"] if toolkit is None or toolkit.extra else [*toolkit.pip]
+
+    @cached_property
+    def in_place(self) -> str:
+        """pip alone gives most releases no CUDA that they find, so another one means another environment."""
+        return ""
+
+    def restore_cuda(self) -> str:
+        toolkit = self._toolkit
+        if toolkit and toolkit.conda and not (toolkit.extra or self.is_ours):
+            command = shlex.join(["conda", "install", "-c", "conda-forge", *toolkit.conda])
+            return f"Run `{command}`, and then the doctor again."
+        return self.install(*self.cuda_requirements) if self.cuda_requirements or self.is_ours else ""
+
+    def lack_of_gfx_code(self, gpu: Gpu) -> list[str]:
+        return [line for line in self.said(IGNORED_TARGET) if f": {gpu.capability}" in line]
+
+    def fitting(self, *names: str) -> list[str]:
         """Requirements for these packages at the versions that this release was tested with.
 
         Where none is known, it is TensorFlow's own requirement, whose metadata bounds them.
@@ -110,25 +155,12 @@ class ExaminedTensorFlow(ExaminedPython):
     def repair(self) -> str:
         """How to mend a damaged TensorFlow, without moving a package that works or taking another build."""
         if self.found.get("conda"):
-            return f"{self.conda_install('tensorflow-base', options=['--force-reinstall'])} Or: {self.rebuild}"
+            return super().repair()
         if self.own_distributions and self.said(r"No module named '(?!tensorflow)"):
-            return self.install(*self.tested())
+            return self.install(*self.fitting())
         if self.is_ours or (self.own_distributions and self.build != "rocm" and self.is_official):
-            return f"{self.install('--force-reinstall', '--no-deps', *self.tested())} Or: {self.rebuild}"
+            return f"{self.install('--force-reinstall', '--no-deps', *self.fitting())} Or: {self.rebuild}"
         return f"Install it again from where it came. Or: {self.rebuild}"
-
-    @cached_property
-    def candidate(self) -> Candidate | None:
-        """This build on this host, for the planner's rules. None if it needs no judging, or too little is known."""
-        if not self.cards or self.computes_on_a_gpu:
-            return None
-        build = self._as_rocm_build() if self.build == "rocm" else self._as_cuda_build()
-        case, loaded, driver = self.case, self.case.machine.driver, None
-        if loaded:
-            version = max(loaded.version, self.cuda_build.libcuda, key=versions.numeric_order)
-            driver = DriverChoice("keep", version.partition(".")[0], loaded.flavor, version)
-        wish = Wish("", self.framework(case.catalog))
-        return Candidate(Situation(case.catalog, case.machine), wish, build, self.cards, driver) if build else None
 
     def _as_rocm_build(self) -> Build | None:
         return self.tables.build(self.release, "rocm", next(iter(self.rocms), None)) if self.release else None

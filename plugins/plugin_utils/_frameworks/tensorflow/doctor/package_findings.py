@@ -6,20 +6,14 @@ from collections.abc import Iterator
 
 from .....module_utils._base.text import listing
 from ...._doctor import python_rules
-from ...._doctor.finding import COMPUTING, IMPORT, Finding, Rules
-from ...._doctor.stored_causes import was_killed_by
+from ...._doctor.finding import COMPUTING, IMPORT, PACKAGES, Finding, Rules
 from ...._formats import versions
-from .examined import MIXED_PACKAGES, ExaminedTensorFlow
+from .examined import ExaminedTensorFlow
 
 RULES: Rules[ExaminedTensorFlow] = python_rules.RULES.copy()
 _PROTOBUF = (
     r"Descriptors cannot (not )?be created directly|Error: .*(google\.protobuf|Protobuf [Gg]encode)"
     r"|unexpected keyword argument 'serialized_options'|'MessageFactory' object has no"
-)
-_NUMPY = (
-    r"compiled using NumPy 1|_ARRAY_API not found|numpy\.(dtype|ndarray) size changed|compiled against API version"
-    r"|module 'numpy[\w.]*' has no attribute|numpy\.[\w.]+ failed to import|removed in the NumPy 2|to a numpy array\."
-    r"|No module named 'numpy"
 )
 _KERAS = r"Another metric with the same name|NoneType copy mode|Error: .*\b(tf_)?[Kk]eras\b"
 
@@ -32,7 +26,7 @@ def _has_no_wheel(env: ExaminedTensorFlow) -> bool:
 @RULES.add("python-too-new", breaks=[IMPORT], before="package-shadowed")
 def _too_new(env: ExaminedTensorFlow) -> Iterator[Finding]:
     """TensorFlow has no wheel for this Python."""
-    if env.lacks_tensorflow and _has_no_wheel(env):
+    if env.is_missing and _has_no_wheel(env):
         newest = env.tables.newest_first[0]
         yield Finding(
             "TensorFlow has no wheel for this Python",
@@ -45,7 +39,7 @@ def _too_new(env: ExaminedTensorFlow) -> Iterator[Finding]:
 @RULES.add("tensorflow-missing", breaks=[IMPORT], follows=["python-too-new"], before="package-shadowed")
 def _missing(env: ExaminedTensorFlow) -> Iterator[Finding]:
     """TensorFlow is not installed."""
-    if env.lacks_tensorflow:
+    if env.is_missing:
         python = versions.series(env.found["python"])
         served = [versions.series(each.version) for each in env.tables.newest_first if python in each.python]
         yield Finding(
@@ -56,7 +50,7 @@ def _missing(env: ExaminedTensorFlow) -> Iterator[Finding]:
         )
 
 
-@RULES.add("several-tensorflows", before="glibc-too-old")
+@RULES.add("several-tensorflows", breaks=[PACKAGES], before="cpu-lacks-avx")
 def _several(env: ExaminedTensorFlow) -> Iterator[Finding]:
     """Two TensorFlow packages share one folder."""
     rivals = [each for each in env.own_distributions if each["folder"] == env.own_distributions[0]["folder"]]
@@ -71,50 +65,16 @@ def _several(env: ExaminedTensorFlow) -> Iterator[Finding]:
         )
 
 
-@RULES.add("cpu-lacks-avx", breaks=[IMPORT], before="glibc-too-old")
-def _avx(env: ExaminedTensorFlow) -> Iterator[Finding]:
-    """The wheel needs instructions that the CPU lacks."""
-    machine = env.case.machine
-    lacks_it = machine.arch == "x86_64" and "avx" not in (machine.cpu_flags or [])
-    if lacks_it and was_killed_by(env.evidence["death"], "SIGILL"):
-        yield Finding(
-            "The CPU lacks AVX",
-            ["Python was killed by SIGILL", "/proc/cpuinfo has no avx flag"],
-            "TensorFlow's wheels need it from 1.6 on.",
-            "Give this virtual machine the host's CPU model, such as `-cpu host`."
-            if machine.virtual
-            else "Use another CPU, or a TensorFlow that was built from source for this one.",
-        )
-
-
-def _clash(env: ExaminedTensorFlow, title: str, pattern: str, *names: str) -> Iterator[Finding]:
-    """The finding for a package whose errors match `pattern`. `names` are the distributions to install again."""
-    said = env.said(pattern) if env.has_failed else []
-    if said:
-        yield Finding(
-            f"{title} does not fit this TensorFlow",
-            [*said[:2], f"TensorFlow is {env.version}, and {names[0]} {env.installed(names[0]) or 'is missing'}"],
-            f"{title} moved on, or another package changed it, and TensorFlow's metadata did not prevent that.",
-            env.install(*env.tested(*names)),
-        )
-
-
-@RULES.add("protobuf-clash", breaks=[IMPORT, COMPUTING], follows=MIXED_PACKAGES, before="import-hangs")
+@RULES.add("protobuf-clash", breaks=[IMPORT, COMPUTING], follows=[PACKAGES], before="numpy-clash")
 def _protobuf(env: ExaminedTensorFlow) -> Iterator[Finding]:
     """protobuf does not fit this TensorFlow."""
-    return _clash(env, "protobuf", _PROTOBUF, "protobuf")
-
-
-@RULES.add("numpy-clash", breaks=[IMPORT, COMPUTING], follows=MIXED_PACKAGES, before="import-hangs")
-def _numpy(env: ExaminedTensorFlow) -> Iterator[Finding]:
-    """NumPy does not fit this TensorFlow."""
-    return _clash(env, "NumPy", _NUMPY, "numpy")
+    return python_rules.clash(env, "protobuf", _PROTOBUF, "protobuf")
 
 
 @RULES.add(
     "keras-clash",
     breaks=[IMPORT, COMPUTING],
-    follows=[*MIXED_PACKAGES, "numpy-clash", "protobuf-clash"],
+    follows=[PACKAGES, "numpy-clash", "protobuf-clash"],
     before="import-hangs",
 )
 def _keras(env: ExaminedTensorFlow) -> Iterator[Finding]:
@@ -138,4 +98,4 @@ def _keras(env: ExaminedTensorFlow) -> Iterator[Finding]:
     else:
         # If only the import of Keras failed, any error counts, since TensorFlow wraps it in one of its own.
         pattern = r"^\w+(Error|Exception): " if env.error("keras") else _KERAS
-        yield from _clash(env, "Keras", pattern, "keras")
+        yield from python_rules.clash(env, "Keras", pattern, "keras")

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from ...._doctor import outcome_rules, xla_rules
 from ...._doctor.interpreter import FrameworkDoctor
 from ..planning import TensorFlow
-from . import cuda_findings, noise, outcome_findings, package_findings, rocm_findings
+from . import noise, outcome_findings, package_findings, rocm_findings
 from .examined import ExaminedTensorFlow
 
 DOCTOR = FrameworkDoctor(
@@ -12,8 +13,8 @@ DOCTOR = FrameworkDoctor(
     subject=ExaminedTensorFlow,
     rules=(
         package_findings.RULES,
-        outcome_findings.CAUSES,
-        cuda_findings.RULES,
+        outcome_rules.CAUSES,
+        xla_rules.RULES,
         rocm_findings.RULES,
         outcome_findings.SYMPTOMS,
     ),
