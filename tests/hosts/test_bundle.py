@@ -78,3 +78,20 @@ def test_a_second_environment_is_sent_nothing_twice(host, bundle):
     run("bundle", host, bundle, **both, **lock).succeeded()
     assert "sending" not in run("site", host, bundle, **both).succeeded().output
     assert host.out("find /opt/gpulab/envs/twin/ -name 'libtensorflow_cc.so*' -type f -links +2")
+
+
+def test_pytorch_and_jax_install_from_one_bundle_with_no_network(host):
+    """timm needs torchvision, which must follow PyTorch from conda-forge."""
+    folder, torch = host.folder / "frameworks", "/opt/gpulab/envs/pytorch/bin"
+    given = {"gpu_host_frameworks": ["pytorch", "jax"], "pytorch_packages": ["timm"], "jax_packages": ["optax"]}
+    run("bundle", host, folder, **given).succeeded()
+    wheels = {each.name.partition("-")[0] for each in folder.glob("wheels/*")}
+    assert {"timm", "jax", "jaxlib", "optax"} <= wheels
+    assert [each for each in wheels if each.startswith(("torch", "triton", "nvidia"))] == []
+    assert len([*folder.glob("conda-forge/linux-64/torchvision-[0-9]*-cpu*")]) == 1
+
+    run("site", host, folder, **given).succeeded()
+    assert host.out(f"{torch}/python -m pip check", "alice") == "No broken requirements found."
+    assert host.python(f"{torch}/python", "import timm, torch; print(torch.version.cuda)") == "None"
+    assert host.python("/opt/gpulab/envs/jax/bin/python", "import jax, optax; print(jax.default_backend())") == "cpu"
+    assert run("site", host, folder, **given).succeeded().changed == 0

@@ -190,3 +190,22 @@ def test_the_controller_resolves_for_other_machines(arch, python, subdir, numpy)
         pip = opened.completed(recipe, Platform(arch, "2.31"), conda, [])["pip"]
     assert {each["subdir"] for each in conda} == {subdir, "noarch"}
     assert [(each["version"], each["source"]) for each in pip] == [(numpy, False), ("1.1.0", True)]
+
+
+def test_one_lock_gives_two_hosts_the_same_pytorch_and_jax(lab):
+    lock = lab.folder / "frameworks.lock"
+    given = {"gpu_host_frameworks": ["pytorch", "jax"], "pytorch_packages": ["timm"], "gpu_host_lock": str(lock)}
+    lab.run("lock", **given).succeeded()
+    document = yaml.safe_load(lock.read_text())
+    entries = {each["labels"]["framework"]: each for each in document["environments"]}
+    assert (document["format"], [each["hosts"] for each in entries.values()]) == (2, [["new", "old"]] * 2)
+    assert {"pytorch", "torchvision"} <= {each["file"].rsplit("-", 2)[0] for each in entries["pytorch"]["conda"]}
+    assert all(each["sha256"] for entry in entries.values() for each in (*entry["conda"], *entry["pip"]))
+    assert "://" not in lock.read_text()
+
+    assert "choosing" not in lab.run("site", **given).succeeded().output
+    for name in entries:
+        old, new = (host.out(f"/opt/gpulab/envs/{name}/bin/python -m pip list") for host in lab.hosts.values())
+        assert old == new
+    assert lab.run("lock", **given).succeeded().changed == 0
+    lab.run("site", **given, jax_packages=["optax"]).failed_with("is stale for 'jax'", "Not locked: pip optax")

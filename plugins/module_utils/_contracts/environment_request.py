@@ -110,6 +110,7 @@ class RecipeFields(TypedDict, total=False):
     wheel_sources: list[WheelSource]
     own_indexes: list[OwnIndex]
     from_conda: list[CondaProject]
+    parts: list[str]
     as_of: str
     timeless: list[str]
     wheels_first: bool

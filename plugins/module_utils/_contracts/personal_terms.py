@@ -13,9 +13,9 @@ class PersonalTerms(TypedDict):
     link_stem: str  # How the links start by which pruning knows the generation's virtual environments.
     title: str  # Its framework and release, or an empty text if it has none.
     modules: list[str]  # The framework's.
-    framework: dict[str, str]  # Each of the framework's names as a distribution, with its version.
+    framework: dict[str, str]  # The framework's names as a distribution, and its installed parts, with their versions.
     libraries: dict[str, str]  # The wheels of GPU libraries, with their versions.
-    limits: list[str]  # The constraints on other packages that keep the framework working.
+    limits: list[str]  # The constraints on other packages that keep the framework working. `NAME<0` rules one out.
 
 
 class PersonalRecord(TypedDict):

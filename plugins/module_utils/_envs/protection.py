@@ -23,20 +23,21 @@ _MANAGEMENT = re.compile(r"nvidia-ml-py3?")  # Only asks the driver about its ca
 class Protection:
     def __init__(self, target: Generation, site: Path, recipe: Recipe) -> None:
         self._target, self._recipe = target, recipe
-        folders = {package_files.distribution(each)[0]: each for each in sorted(site.glob("*.dist-info"))}
-        self._versions = dict(map(package_files.distribution, folders.values()))
+        folders = {package_files.distribution(each)[0]: each for each in sorted(site.glob("*.*-info"))}
+        # conda's older packages have an .egg-info, whose name goes on with its Python.
+        self._versions = {name: package_files.distribution(each)[1].partition("-")[0] for name, each in folders.items()}
         holders = (
             (framework, name)
             for framework in known_frameworks.possible_in(recipe.labels)
             if (site / framework.module).is_dir()
             for name, folder in folders.items()
             if personal_rules.provides([framework.module], personal_rules.files_of(str(folder)))
+            or (recipe.from_conda and name in framework.distributions)  # conda's may list no files.
         )
         holder: tuple[HostFramework | None, str] = next(holders, (None, ""))
         self._framework, self._name = holder
-        metadata = BytesHeaderParser().parsebytes(
-            (folders[self._name] / "METADATA").read_bytes() if self._name else b""
-        )
+        files = folders[self._name].glob("METADATA") if self._name else ()
+        metadata = BytesHeaderParser().parsebytes(b"".join(each.read_bytes() for each in files))
         self._requires: list[str] = metadata.get_all("Requires-Dist", [])
         self._extras: list[str] = metadata.get_all("Provides-Extra", [])
         # A ROCm build appends ROCm's release to its version, which packages that ask for the framework do not expect.
@@ -44,11 +45,18 @@ class Protection:
         self._names = sorted({self._name, *recipe.omit, *self._framework.distributions}) if self._framework else []
 
     def terms(self) -> PersonalTerms:
+        recipe = self._recipe
+        not_from_pypi = {name for each in recipe.own_indexes for name in each["projects"]}
+        not_from_pypi |= {each["project"] for each in recipe.from_conda}
+        parts = {*recipe.parts, *not_from_pypi}
         framework = {name: self._versions.get(name, self._release) for name in self._names}
+        framework.update({name: self._versions[name] for name in sorted(parts & {*self._versions})})
         libraries = {name: version for name, version in self._versions.items() if _is_library(name)}
         always_required = (each for each in self._requires if not re.search(r";.*\bextra\b", each))
         # The framework's own needs are among them, because pip overlooks those when it upgrades another package.
-        asked = (*self._recipe.bounds, *self._recipe.companion_bounds, *always_required)
+        asked = [*recipe.bounds, *recipe.companion_bounds, *always_required]
+        asked += (each for each in recipe.constraints if project_name(each) in parts - not_from_pypi)
+        asked += (f"{name}<0" for name in not_from_pypi)
         without_extras = (re.sub(r"\[.*?\]", "", each) for each in asked)
         limits = (each for each in without_extras if re.match(r"[\w.-]+[ (]*[<>=!~]", each))
         return {

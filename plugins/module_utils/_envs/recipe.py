@@ -27,7 +27,7 @@ from .._contracts.package_pins import Pins, PipPin
 _ADVISORY = (
     *("preferences", "wheels_first", "wheel_sources", "mirrors", "labels", "locked", "bundled"),
     *("bounds", "overrides", "companions", "companion_bounds", "acceptance", "rewritten"),
-    *("own_indexes", "from_conda"),  # The framework's own requirement or conda package says as much.
+    *("own_indexes", "from_conda", "parts"),  # The framework's own requirement or conda package tells these.
 )
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, "==": operator.eq, ">=": operator.ge, ">": operator.gt}
 
@@ -63,6 +63,8 @@ class Recipe:
     wheel_sources: list[WheelSource] = field(default_factory=list)
     own_indexes: list[OwnIndex] = field(default_factory=list)
     from_conda: list[CondaProject] = field(default_factory=list)
+    # The projects that are compiled for the framework's build, whether or not they are installed.
+    parts: list[str] = field(default_factory=list)
     # Addresses, by their names in gpu_host_mirrors. They may hold credentials.
     mirrors: dict[str, Secret] = field(default_factory=dict)
     # A date after which uploads are ignored, and the distributions that it does not bind.

@@ -94,6 +94,14 @@ def framework_stays(terms: "PersonalTerms") -> str:
     )
 
 
+def parts_come_with_it(terms: "PersonalTerms", names: "Sequence[str]") -> str:
+    return (
+        f"The package index has no {' or '.join(names)} that is built for the {terms['title']} of the shared "
+        f"environment '{terms['name']}', which comes from elsewhere. Ask your administrator to add it to that "
+        "environment's packages."
+    )
+
+
 def libraries_stay(terms: "PersonalTerms", names: "Sequence[str]") -> str:
     return (
         f"The GPU libraries come from the shared environment '{terms['name']}', and {', '.join(names)} would replace "

@@ -46,7 +46,7 @@ def _check_before_import(terms: "PersonalTerms") -> None:
     cure = f"To remove it, run: {rules.command_for(folder, 'update')}"
     for each in personal_packages.in_build(sys.prefix):
         subject = f"{each.name} {each.version} was installed in {folder}, where it hides"
-        if rules.provides(terms["modules"], each.files()):
+        if rules.is_framework(terms, each.name, each.files()):
             raise ImportError(f"{subject} the {terms['title']} of the shared environment. {cure}")
         if rules.is_library(terms, each.name) and terms["libraries"].get(each.name) != each.version:
             warnings.warn(f"{subject} a GPU library of the shared environment. {cure}", stacklevel=1)
@@ -168,6 +168,9 @@ class _InPersonal(_Install):
         if not limits:
             return ""
         lift = rules.command_for(rules.folder_of(sys.prefix), "allow", *sorted(set(map(rules.project, limits))))
+        ruled_out = [rules.project(each) for each in limits if each.endswith("<0")]
+        if ruled_out:
+            return f"{rules.parts_come_with_it(terms, ruled_out)} To try the index's at your own risk, run: {lift}"
         return (
             f"A personal environment keeps to {' and '.join(limits)}, so that the shared environment's packages go on "
             f"working. Choose versions that fit. To lift the limit at your own risk, run: {lift}"

@@ -78,6 +78,8 @@ def _native(choice: Choice, rocm: RocmOnHost | None) -> PlannedEnvironment:
         "acceptance": _acceptance(wish, settled.packages),
         "labels": _labels(choice, libraries, xla=toolkit.ptxas if toolkit else True),
     }
+    if parts := [*map(project_name, build.parts), *wish.framework.in_step]:
+        recipe["parts"] = parts
     if build.own_index:
         recipe["own_indexes"] = [build.own_index]
     if build.from_conda:
