@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import json
 import random
 import shutil
 import tempfile
@@ -234,3 +235,31 @@ def test_ruling_out_ranges_never_skips_a_combination_that_works(seed):
     trial = {"combinations": combinations, "first_stays": False, "own": [], "own_conda": []}
     search = CombinationSearch(trial, [Recipe(pip=[f"kit=={each}"]) for each in releases], Answers(working))
     assert search.result()["chosen"] == min(map(pairs.index, working))
+
+
+class KitFromConda(Kit):
+    def builds(self, wish, accelerator, arch, rocm):
+        def projects(version):
+            return [{"project": each, "version": version, "spec": f"{each} {version}"} for each in ("kit", "font")]
+
+        builds = super().builds(wish, accelerator, arch, rocm)
+        return [dataclasses.replace(each, variant="conda", from_conda=projects(each.version)) for each in builds]
+
+
+def test_a_build_from_conda_goes_back_to_the_release_for_which_conda_has_what_a_dependency_needs(
+    index, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(registry.FRAMEWORKS, "kit", KitFromConda)
+    held = ["kit 3.0.0", "kit 2.0.0", "font 2.0.0", "pip 1", "libstdcxx 1", *(f"python 3.{x}.0" for x in (10, 11, 12))]
+    records = {
+        f"{name}-{version}-0.tar.bz2": {"name": name, "version": version, "build": "0", "build_number": 0}
+        for name, version in map(str.split, held)
+    }
+    (tmp_path / "conda-forge/noarch").mkdir(parents=True)
+    (tmp_path / "conda-forge/noarch/repodata.json").write_text(json.dumps({"packages": records}))
+    mirrors = {**index, "conda": Secret(tmp_path.as_uri())}
+    # The index's kit 3 would clash with the CUDA of rival.
+    assert chosen(planned(mirrors, ["rival"])) == ("3.0.0", "3.12")
+    plan = planned(mirrors, ["plot"])
+    assert chosen(plan) == ("2.0.0", "3.11")
+    assert "need conda's font 3.0.0" in " ".join(plan["reasons"])
