@@ -17,7 +17,7 @@ _CUDA = re.compile(r"cudatoolkit|cuda-(cudart|cupti|nvrtc)|(lib)?cudnn|libcu(bla
 def refuse(recipe: Recipe, dependencies: Mapping[str, Sequence[str]]) -> None:
     """Refuse a solution that has any. `dependencies` has each package's name, with the specifications that it needs."""
     framework, named = known_frameworks.of(recipe.labels), {*map(project_name, recipe.packages)}
-    builds = {framework.name, f"{framework.name}-base", *framework.distributions}
+    builds = {framework.name, f"{framework.name}-base", *framework.distributions, *recipe.parts}
     builds -= {project_name(each["spec"]) for each in recipe.from_conda}
     has_wheels = recipe.labels.get("accelerator") == "cuda" and "cudatoolkit" not in named
     cuda = {name for name in dependencies if has_wheels and _CUDA.fullmatch(name)}
