@@ -9,3 +9,5 @@
   vars:
     __gpulab_bakes: true
     tensorflow_verify: libraries
+    pytorch_verify: libraries
+    jax_verify: libraries

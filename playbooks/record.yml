@@ -29,21 +29,21 @@
       block:
         - name: Forget an earlier verification in this run
           ansible.builtin.set_fact:
-            tensorflow_result: {}
+            __gpu_host_frameworks_result: {}
 
         - name: Verify the environments
           ansible.builtin.import_role:
-            name: gpulab.stack.tensorflow
+            name: gpulab.stack.gpu_host
             tasks_from: verify
             rolespec_validate: false
 
         - name: Keep the verification
           ansible.builtin.set_fact:
-            __gpulab_verified: "{{ tensorflow_result }}"
+            __gpulab_verified: "{{ __gpu_host_frameworks_result }}"
       rescue:
         - name: Keep what stopped the verification
           ansible.builtin.set_fact:
-            __gpulab_verified: "{{ ansible_failed_result | combine(tensorflow_result) }}"
+            __gpulab_verified: "{{ ansible_failed_result | combine(__gpu_host_frameworks_result) }}"
 
     - name: Examine the host and write its record
       gpulab.stack._record:

@@ -1,18 +1,21 @@
 #!/usr/bin/env python3
-"""Take this machine to a verified TensorFlow. Needs only Python 3.8: no root, inventory or Ansible.
+"""Take this machine to a verified TensorFlow, PyTorch or JAX. Needs only Python 3.8: no root, inventory or Ansible.
 
-usage: python3 tools/quickstart.py [PLAYBOOK] [options]
+usage: python3 tools/quickstart.py [PLAYBOOK] [FRAMEWORK ...] [options]
 
-The playbook is site, plan, verify, doctor, benchmark, lock, rollback, bundle, bake or record.
+The playbook is site, plan, verify, doctor, benchmark, lock, rollback, bundle, bake or record. The default is site.
+A framework is tensorflow, pytorch or jax. The default is tensorflow.
 The options are ansible-playbook's.
 
-  python3 tools/quickstart.py plan
+  python3 tools/quickstart.py pytorch
+  python3 tools/quickstart.py plan pytorch jax
   python3 tools/quickstart.py -e tensorflow_version=2.18
   python3 tools/quickstart.py -i hosts.ini --become
 """
 
 from __future__ import annotations
 
+import itertools
 import os
 import sys
 from pathlib import Path
@@ -26,15 +29,30 @@ from tools import bootstrap
 PYTHON = "3.13"
 ANSIBLE_CORE = "ansible-core==2.22.*"
 PLAYBOOKS = ("site", "plan", "verify", "doctor", "benchmark", "lock", "rollback", "bundle", "bake", "record")
+FRAMEWORKS = ("tensorflow", "tf", "pytorch", "torch", "jax")
+
+
+def translated(arguments: list[str]) -> list[str]:
+    """Our arguments as ansible-playbook takes them."""
+    words = [*itertools.takewhile(lambda each: not each.startswith("-"), arguments)]
+    names = [name for word in words for name in word.lower().split(",") if name]
+    frameworks = [name for name in names if name in FRAMEWORKS]
+    playbooks = [name for name in names if name not in FRAMEWORKS] or ["site"]
+    for name in (each for each in playbooks if each not in PLAYBOOKS):
+        raise StackError(
+            f"There is no playbook '{name}'. Choose from {', '.join(PLAYBOOKS)}, or name tensorflow, pytorch or jax."
+        )
+    if len(playbooks) > 1:
+        raise StackError(f"Name one playbook, not {' and '.join(playbooks)}.")
+    listed = ["-e", f"gpu_host_frameworks={','.join(frameworks)}"] if frameworks else []
+    return [f"gpulab.stack.{playbooks[0]}", *listed, *arguments[len(words) :]]
 
 
 def main(arguments: list[str]) -> None:
     if {"-h", "--help"} & set(arguments):
         print(__doc__)
         return
-    playbook = arguments.pop(0) if arguments and not arguments[0].startswith("-") else "site"
-    if playbook not in PLAYBOOKS:
-        raise StackError(f"There is no playbook '{playbook}'. Choose from {', '.join(PLAYBOOKS)}.")
+    playbook, *arguments = translated(arguments)
     prefix = bootstrap.environment(PYTHON, [ANSIBLE_CORE])
     env = {
         "ANSIBLE_CALLBACK_RESULT_FORMAT": "yaml",
@@ -45,7 +63,7 @@ def main(arguments: list[str]) -> None:
         arguments = ["--inventory=localhost,", "--connection=local", *arguments]
         env["ANSIBLE_PYTHON_INTERPRETER"] = str(prefix / "bin" / "python")
     program = str(prefix / "bin" / "ansible-playbook")
-    os.execve(program, [program, f"gpulab.stack.{playbook}", *arguments], env)
+    os.execve(program, [program, playbook, *arguments], env)
 
 
 if __name__ == "__main__":

@@ -11,5 +11,9 @@
     rocm_driver_result: {}
     rocm_driver_libraries_result: {}
     gpu_containers_result: {}
+    __gpu_host_last_change_result: {}
+    __gpu_host_frameworks_result: {}
     tensorflow_result: {}
+    pytorch_result: {}
+    jax_result: {}
     tensorflow_build_result: {}

@@ -11,5 +11,5 @@
 
 - name: Look at the scheduled check
   ansible.builtin.import_role:
-    name: gpulab.stack.tensorflow
+    name: gpulab.stack.gpu_host
     tasks_from: look

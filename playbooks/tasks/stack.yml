@@ -6,7 +6,7 @@
 
 - name: Build and verify the environments
   ansible.builtin.import_role:
-    name: gpulab.stack.tensorflow
+    name: gpulab.stack.gpu_host
     tasks_from: apply
 
 - name: Put the host back into service, and set up shells

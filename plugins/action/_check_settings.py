@@ -5,7 +5,9 @@ from __future__ import annotations
 from ansible.utils.display import Display
 
 from ..module_utils._base.errors import StackError
+from ..module_utils._base.text import listing
 from ..plugin_utils._actions.stack_action import Arguments, Result, StackAction
+from ..plugin_utils._frameworks import registry
 from ..plugin_utils._frameworks.groups import GROUPS
 from ..plugin_utils._rollout.host_state import HostState
 from ..plugin_utils._settings import typos
@@ -26,18 +28,29 @@ class ActionModule(StackAction):
             self._require_seen_by_the_play()
         self.settings.of(GpuHost).download_sources()
         self.settings.of(CondaEnv).check("keep")
-        whole_stack = arguments.get("whole_stack")
+        whole_stack, role = arguments.get("whole_stack"), arguments.get("role", "site")
+        idle = [each.role for each in registry.idle(self.settings, role)]
         if whole_stack:
-            self._check_what_is_read_late()
-        hints = typos.hints(map(str, self.task_vars), GROUPS)
+            self._check_what_is_read_late(idle)
+        hints = typos.hints(map(str, self.task_vars), GROUPS, idle)
+        if role == "site" and whole_stack and HostState.of(self.task_vars).is_reported:
+            hints += filter(None, map(self._of_unlisted, idle))
         for hint in hints:
             Display().warning(hint)
         return {"hints": hints, "shell_init": None if whole_stack else self.settings.of(CondaEnv).shell_init}
 
-    def _check_what_is_read_late(self) -> None:
+    def _of_unlisted(self, role: type[FrameworkRole]) -> str:
+        """A warning, if the framework has variables. The playbook bake sets every framework's `verify` itself."""
+        keys = [key for key in role.declared() if not (key == "verify" and "__gpulab_bakes" in self.task_vars)]
+        names = [name for name in map(role.variable, keys) if name in self.task_vars]
+        if not names:
+            return ""
+        return f"gpulab.stack ignores {listing(names)}, because gpu_host_frameworks does not list {role.prefix}."
+
+    def _check_what_is_read_late(self, idle: list[type[FrameworkRole]]) -> None:
         """Find the faults now that would otherwise show after the first change, or only in the report."""
         self.settings.of(Playbooks).check("batch", "report", "fail_on")
-        for group in GROUPS:
+        for group in (each for each in GROUPS if each not in idle):
             if issubclass(group, FrameworkRole):
                 self.settings.of(group).check("verify")
             for key in _OF_THE_ROOT if group is CondaEnv else group.declared():

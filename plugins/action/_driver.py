@@ -13,7 +13,6 @@ from ..module_utils._contracts.system_results import DriverResult, DriverStatus
 from ..module_utils._system import kernels
 from ..plugin_utils._actions.stack_action import Arguments, Result
 from ..plugin_utils._actions.system_action import SystemAction
-from ..plugin_utils._frameworks.registry import DEFAULT_FRAMEWORK
 from ..plugin_utils._rollout import role_settings
 from ..plugin_utils._rollout.driver_run import DriverRun
 from ..plugin_utils._rollout.host_state import DriverProgress, HostState
@@ -104,7 +103,7 @@ class ActionModule(SystemAction):
         """How a busy host can be spared a change that the plan chose, and nobody asked for."""
         if not self._request or self._request["action"] != "install" or self._request["asked"]:
             return ""
-        return f"With {_KEEPS[self._role]}, the driver stays and a {DEFAULT_FRAMEWORK.title} is chosen for it."
+        return f"With {_KEEPS[self._role]}, the driver stays and a {self.framework_role.title} is chosen for it."
 
     # The rest is the `HostLink` through which a `DriverRun` reaches the host.
 

@@ -1,13 +1,14 @@
-"""Carries out a framework's part of the plan.
+"""Carries out the frameworks' part of the plan, for one framework after the other.
 
 It builds each environment beside the one in use, verifies what is new or has new hardware under it, and switches to
-each one that passed. If all passed, it then removes the environments that are marked absent.
+each one that passed. If those of every framework passed, it then removes the environments that are marked absent.
 """
 
 from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
 
@@ -16,18 +17,25 @@ from ansible.utils.display import Display
 from ..module_utils._base.errors import StackError
 from ..module_utils._base.text import redact, size
 from ..module_utils._contracts.choices import State
-from ..module_utils._contracts.environment_request import EnvironmentRequest, LockReference, RecipeFields, SentWheel
+from ..module_utils._contracts.environment_request import (
+    EnvironmentRequest,
+    LockReference,
+    RecipeFields,
+    SentWheel,
+    framework_of,
+)
 from ..module_utils._contracts.environment_results import (
     Check,
     EnvironmentResult,
     FrameworkResult,
+    JointResult,
     StagedChecks,
     StoredWheel,
 )
 from ..module_utils._contracts.package_pins import Pins
-from ..module_utils._contracts.plan import PlannedEnvironment
+from ..module_utils._contracts.plan import PlannedEnvironment, plain_environments
 from ..module_utils._contracts.verification_requests import Staging, VerificationRequest
-from ..plugin_utils._actions.framework_action import FrameworkAction, problem_of
+from ..plugin_utils._actions.framework_action import FrameworkAction, joined, problem_of
 from ..plugin_utils._actions.stack_action import Arguments
 from ..plugin_utils._base import checksums
 from ..plugin_utils._base.refusal import RefusalError
@@ -38,41 +46,76 @@ from ..plugin_utils._frameworks.registry import FRAMEWORKS
 from ..plugin_utils._lock import file as lock_file
 from ..plugin_utils._report.lines import verdict
 from ..plugin_utils._settings.conda_env import CondaEnv
+from ..plugin_utils._settings.framework_role import FrameworkRole
 
 
-class ActionModule(FrameworkAction):
-    def perform(self, arguments: Arguments) -> FrameworkResult:
-        verification = self.verification(self.role.verify)
-        self._results: list[EnvironmentResult] = []
-        self._errors: list[str] = []
-        self._sent_a_wheel = False
+@dataclass
+class _Work:
+    """One framework's environments, and what has become of them."""
 
-        recipes = {each["name"]: self._recipe(each) for each in self.planned}
-        for planned in self.planned:
-            with self._going_on():
-                self._build(planned, recipes[planned["name"]])
-        checks: list[Check] = []
-        with self._going_on():
-            checks = self._verify_and_switch(verification)
-        # Busy cards only delay a switch, as long as users have an environment meanwhile.
-        delayed = [each for each in checks if each["status"] == "busy" and each["has_predecessor"]]
-        for check in delayed:
-            Display().warning(f"{check['name']}: {verdict(check)}")
-        problem = problem_of(each for each in checks if each not in delayed)
-        for name in [] if problem or self._errors else self.plan["absent"]:
-            with self._going_on():
-                self._results.append(self.converge(self._request_for(name, "absent")))
-        return self._result(checks, problem)
+    role: FrameworkRole
+    planned: list[PlannedEnvironment]
+    results: list[EnvironmentResult] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    problem: str = ""
+    sent_a_wheel: bool = False
 
     @contextlib.contextmanager
-    def _going_on(self) -> Iterator[None]:
+    def going_on(self) -> Iterator[None]:
         """Note a failure and go on, so that the other environments get their turn and the result says what was done."""
         try:
             yield
         except RefusalError:
             raise
         except (StackError, OSError) as error:
-            self._errors.append(redact(str(error)))
+            self.errors.append(redact(str(error)))
+
+    def result(self) -> FrameworkResult:
+        changed = [each for each in self.results if each["changed"]]
+        diffs = {each["name"]: each["diff"] for each in changed}  # A build and its switch have the same.
+        result: FrameworkResult = {
+            "changed": bool(changed) or self.sent_a_wheel,
+            "failed": bool(self.errors),
+            "checks": self.checks,
+            "problem": self.problem,
+            "upkeep": [
+                {"name": one["name"], "notes": one["notes"], "concerns": one["concerns"]} for one in self.results
+            ],
+            "diff": list(diffs.values()),
+            "warnings": [warning for each in self.results for warning in each.get("warnings", [])],
+        }
+        return {**result, "msg": "\n".join(self.errors)} if self.errors else result
+
+
+class ActionModule(FrameworkAction):
+    def perform(self, arguments: Arguments) -> JointResult:
+        works = {role.prefix: _Work(role, self.planned(role)) for role in self.roles}
+        first = works[self.roles[0].prefix]
+        first.planned += plain_environments(self.plan)  # They go along, which saves them a task.
+        for work in works.values():
+            with work.going_on():
+                self._bring_into_use(work)
+        if not any(each.problem or each.errors for each in works.values()):
+            owners = {each["name"]: framework_of(each["labels"]) for each in self.facts["environments"]}
+            for name in self.plan["absent"]:
+                work = works.get(owners.get(name) or "", first)
+                with work.going_on():
+                    work.results.append(self.converge(self._request_for(name, "absent")))
+        return joined({name: each.result() for name, each in works.items()})
+
+    def _bring_into_use(self, work: _Work) -> None:
+        verification = self.verification(work.role, work.role.verify)
+        recipes = {each["name"]: self._recipe(work, each) for each in work.planned}
+        for planned in work.planned:
+            with work.going_on():
+                work.results.append(self._build(planned, recipes[planned["name"]]))
+        work.checks = self._verify_and_switch(work, verification)
+        # Busy cards only delay a switch, as long as users have an environment meanwhile.
+        delayed = [each for each in work.checks if each["status"] == "busy" and each["has_predecessor"]]
+        for check in delayed:
+            Display().warning(f"{check['name']}: {verdict(check)}")
+        work.problem = problem_of(each for each in work.checks if each not in delayed)
 
     def _request_for(self, name: str, state: State) -> EnvironmentRequest:
         """The request for a switch or a removal. It names no shared folder, since a root remembers its own."""
@@ -86,22 +129,22 @@ class ActionModule(FrameworkAction):
             "modulefiles": given.modulefiles,
         }
 
-    def _recipe(self, planned: PlannedEnvironment) -> RecipeFields:
+    def _recipe(self, work: _Work, planned: PlannedEnvironment) -> RecipeFields:
         """The plan's recipe. If it takes a wheel that no index has, send that, and require the file on the host."""
         if "wheel" not in planned["internal"]:
             return planned["internal"]["recipe"]
-        framework = FRAMEWORKS[self.framework]
+        framework = FRAMEWORKS[work.role.prefix]
         file = framework.own_wheel_file(planned["internal"]["wheel"])
         if file:
-            return framework.with_own_wheel(planned, self._send_wheel(file))
-        if self._task.check_mode and self.task_vars.get(f"{self.framework}_build_result", {}).get("builds"):
+            return framework.with_own_wheel(planned, self._send_wheel(work, file))
+        if self._task.check_mode and self.task_vars.get(f"{framework.name}_build_result", {}).get("builds"):
             return framework.with_own_wheel(planned, None)  # A real run would have built it by now.
         raise StackError(
             f"No wheel has been built for '{planned['name']}' on this host. Run site, or the role "
-            f"{self.framework}_build first, with the same variables."
+            f"{framework.name}_build first, with the same variables."
         )
 
-    def _send_wheel(self, file: Path) -> str:
+    def _send_wheel(self, work: _Work, file: Path) -> str:
         """Return its path on the host."""
         given = self.settings.of(CondaEnv)
         wheel: SentWheel = {
@@ -112,14 +155,14 @@ class ActionModule(FrameworkAction):
             "shared_root": given.shared_root,
         }
         stored = cast(StoredWheel, self.on_host("gpulab.stack._own_wheels", request=wheel))
-        self._sent_a_wheel |= not stored["present"]
+        work.sent_a_wheel |= not stored["present"]
         if not (stored["present"] or self._task.check_mode):
             self.announce(f"sending {file.name} ({size(wheel['size'])})")
             self.on_host("gpulab.stack._own_wheels", request=wheel, upload=self.upload(file, "wheel"))
             self.drop_uploads()
         return stored["path"]
 
-    def _build(self, planned: PlannedEnvironment, recipe: RecipeFields) -> None:
+    def _build(self, planned: PlannedEnvironment, recipe: RecipeFields) -> EnvironmentResult:
         reference, bundle, given = planned["internal"].get("locked"), None, self.settings.of(CondaEnv)
         if reference:
             recipe = {**recipe, "locked": _locked_packages(reference)}
@@ -134,15 +177,15 @@ class ActionModule(FrameworkAction):
             "recipe": recipe,
             "jupyter_kernel": planned["jupyter_kernel"],
         }
-        self._results.append(self.converge(request, bundle=bundle))
+        return self.converge(request, bundle=bundle)
 
-    def _verify_and_switch(self, verification: VerificationRequest) -> list[Check]:
+    def _verify_and_switch(self, work: _Work, verification: VerificationRequest) -> list[Check]:
         # The framework's environments wait until all of them are built. A plain one waits for no other.
-        own = {each["name"] for each in self.planned if each["internal"]["framework"] == self.framework}
-        held = own if own - {each["name"] for each in self._results} else set()
+        own = {each["name"] for each in work.planned if each["internal"]["framework"] == work.role.prefix}
+        held = own if own - {each["name"] for each in work.results} else set()
         # In check mode, an environment that would be built has no generation.
-        builds = {each["name"]: each for each in self._results if each["generation"] and each["name"] not in held}
-        planned = {each["name"]: each for each in self.planned if each["name"] in builds}
+        builds = {each["name"]: each for each in work.results if each["generation"] and each["name"] not in held}
+        planned = {each["name"]: each for each in work.planned if each["name"] in builds}
         if not planned:
             return []
         found = self._verify(verification, planned, builds)
@@ -151,16 +194,16 @@ class ActionModule(FrameworkAction):
         ]
         unfit = {each["name"] for each in checks if each["status"] != "passed"}
         for name in (each for each in builds if each not in unfit):
-            with self._going_on():
-                self._switch(builds[name], kernel=planned[name]["jupyter_kernel"])
+            with work.going_on():
+                self._switch(work, builds[name], kernel=planned[name]["jupyter_kernel"])
         return checks
 
-    def _switch(self, build: EnvironmentResult, *, kernel: bool) -> None:
+    def _switch(self, work: _Work, build: EnvironmentResult, *, kernel: bool) -> None:
         """An environment that is in use as planned needs no call, unless there is pruning or a modulefile to see to."""
         request, number = self._request_for(build["name"], "present"), build["generation"]
         settled = build["current"] and bool(build["jupyter_kernel"]) == kernel
         if number and (not settled or request["prune"] or request["modulefiles"]):
-            self._results.append(self.converge({**request, "generation": number, "jupyter_kernel": kernel}))
+            work.results.append(self.converge({**request, "generation": number, "jupyter_kernel": kernel}))
 
     def _verify(
         self, request: VerificationRequest, planned: dict[str, PlannedEnvironment], builds: dict[str, EnvironmentResult]
@@ -193,22 +236,6 @@ class ActionModule(FrameworkAction):
             pending = found["pending"]
         self.announce(f"{', '.join(pending)}: verifying up to the {request['rung']} rung")
         return ask(look_only=False)
-
-    def _result(self, checks: list[Check], problem: str) -> FrameworkResult:
-        changed = [each for each in self._results if each["changed"]]
-        diffs = {each["name"]: each["diff"] for each in changed}  # A build and its switch have the same.
-        result: FrameworkResult = {
-            "changed": bool(changed) or self._sent_a_wheel,
-            "checks": checks,
-            "problem": problem,
-            "upkeep": [
-                {"name": one["name"], "notes": one["notes"], "concerns": one["concerns"]} for one in self._results
-            ],
-            "diff": list(diffs.values()),
-        }
-        if warnings := [warning for each in self._results for warning in each.get("warnings", [])]:
-            result["warnings"] = warnings
-        return {**result, "failed": True, "msg": "\n".join(self._errors)} if self._errors else result
 
 
 def _locked_packages(reference: LockReference) -> Pins:

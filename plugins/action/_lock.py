@@ -33,10 +33,12 @@ class ActionModule(StackAction):
 
     def perform(self, arguments: Arguments) -> LockResult:
         by_lock: dict[tuple[str, ...], list[PlannedHost]] = defaultdict(list)
+        self._unlisted: dict[str, list[str]] = {}
         for name in self.task_vars["ansible_play_hosts"]:
             planned: PlanResult = self.task_vars["hostvars"][name]["gpu_host_result"]
             if order := planned.get("lock"):
                 host = LockHost(name, order["arch"], order["glibc"])
+                self._unlisted[name] = order["unlisted"]
                 environments = every_environment(planned["plan"])
                 by_lock[tuple(order["files"])].append((host, environments, self._mirrors_of(name)))
         result: LockResult = {"changed": False, "problems": {}, "changes": [], "diff": []}
@@ -64,7 +66,7 @@ class ActionModule(StackAction):
             work = Locking(old, update, opened, show)
             for kind in kinds:
                 work.add(kind)
-            new = work.entries([host.name for host, *__ in hosts])
+            new = work.entries([host.name for host, *__ in hosts], self._unlisted)
             before, after = file.text(old), file.text(new)
             changes = [*map(redact, work.changes(new))]  # A lock of release 1.0.0 may hold a token.
             if before != after and not self._task.check_mode:

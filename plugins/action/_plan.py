@@ -88,7 +88,9 @@ class ActionModule(PlanAction):
             self._trials.on_the_controller,
             lambda __, planned: bool(matching.fitting(staying, host, planned)),
         ).finished()
-        return {**plan, "lock": str(paths[0])}, {"files": [*map(str, paths)], "arch": host.arch, "glibc": host.glibc}
+        unlisted = [each.name for each in registry.idle(self.settings, request.role)]
+        order = LockOrder(files=[*map(str, paths)], arch=host.arch, glibc=host.glibc, unlisted=unlisted)
+        return {**plan, "lock": str(paths[0])}, order
 
     def _under_a_lock(self, request: PlanRequest, lock: Path, source: Bundle | None = None) -> Plan:
         """`source` is the bundle that the packages are to come from."""

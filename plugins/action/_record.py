@@ -22,7 +22,7 @@ from ..module_utils._contracts.bug_record import (
     RecordedPlanning,
     RecordedVerification,
 )
-from ..module_utils._contracts.environment_results import FrameworkResult
+from ..module_utils._contracts.environment_results import JointResult
 from ..module_utils._contracts.facts import Facts
 from ..module_utils._contracts.plan import Alternative, Conflict, Plan
 from ..plugin_utils._actions.checkup import examine
@@ -110,8 +110,13 @@ def _planning(task: _PlanningTask) -> RecordedPlanning:
     return {"plan": task["plan"]} if "plan" in task else {"error": task.get("msg")}
 
 
-def _verification(task: FrameworkResult) -> RecordedVerification:
-    found: RecordedVerification = {"checks": task["checks"]} if "checks" in task else {}
-    if "drift" in task:
-        found["drift"] = task["drift"]
-    return found or {"error": task.get("msg")}
+def _verification(task: JointResult) -> RecordedVerification:
+    """One framework may have failed outright while another has its checks."""
+    verified = [each for each in task.get("by_framework", {}).values() if "checks" in each]
+    found: RecordedVerification = {}
+    if verified:
+        found["checks"] = [check for each in verified for check in each["checks"]]
+        found["drift"] = [sentence for each in verified for sentence in each["drift"]]
+    if not verified or any(each.get("failed") for each in task["by_framework"].values()):
+        found["error"] = task.get("msg")
+    return found

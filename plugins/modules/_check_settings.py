@@ -10,6 +10,7 @@ author: gpulab.stack contributors (!UNKNOWN)
 description: Private to the collection, and free to change in any release.
 options:
   whole_stack: {description: Check the settings of every role that a plan covers., type: bool}
+  role: {description: "The framework's role that runs, or V(site).", type: str, default: site}
 """
 
 EXAMPLES = r"""

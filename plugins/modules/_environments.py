@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: _environments
-short_description: Private. Builds, verifies and switches to a framework's environments
+short_description: Private. Builds, verifies and switches to the frameworks' environments
 author: gpulab.stack contributors (!UNKNOWN)
 description: Private to the collection, and free to change in any release. Use the framework's role.
 extends_documentation_fragment: gpulab.stack._common
@@ -13,7 +13,7 @@ attributes:
   diff_mode:
     support: full
 options:
-  framework: {description: The framework's name., type: str, required: true}
+  role: {description: "A framework's role, or V(site) for those of C(gpu_host_frameworks).", type: str, required: true}
 """
 
 EXAMPLES = r"""

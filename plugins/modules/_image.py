@@ -46,7 +46,7 @@ def main() -> None:
     request: ImageRequest = module.params["request"]
 
     def seal() -> SealedImage:
-        layout = Layout.at(request["root"])
+        layout = Layout.at(request["requests"][0]["root"])
         if layout.shared:
             raise StackError(f"An image holds its own environments, and {layout.root} uses those of {layout.shared}.")
         first_boot.require_place()
@@ -54,7 +54,9 @@ def main() -> None:
         if module.params["look_only"]:
             return {"changed": False, "removed": []}
         os.umask(0o022)
-        installed = first_boot.install({**request, "root": str(layout.root)}, check_mode=module.check_mode)
+        for each in request["requests"]:
+            each["root"] = str(layout.root)
+        installed = first_boot.install(request, check_mode=module.check_mode)
         result = traces.remove(Sysroot(), layout, check_mode=module.check_mode)
         return {**result, "changed": installed or result["changed"]}
 

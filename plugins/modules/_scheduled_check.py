@@ -13,8 +13,11 @@ attributes:
   diff_mode:
     support: none
 options:
-  request: {description: "How to verify, and where the metrics go.", type: dict, required: true}
-  schedule: {description: As systemd's C(OnCalendar) takes it. V(never) removes the check., type: str, required: true}
+  requests:
+    description: For each framework, when and how to verify, and where the metrics go.
+    type: list
+    elements: dict
+    required: true
   look_only: {description: Only refuse what cannot work., type: bool, default: false}
 """
 
@@ -26,7 +29,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._base.ansible_module import finish
 from ..module_utils._contracts.environment_results import FrameworkResult
-from ..module_utils._contracts.verification_requests import CheckSettings
+from ..module_utils._contracts.verification_requests import CheckRequest
 from ..module_utils._envs.layout import Layout
 from ..module_utils._schedule import timer
 
@@ -34,19 +37,17 @@ from ..module_utils._schedule import timer
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
-            "request": {"type": "dict", "required": True},
-            "schedule": {"type": "str", "required": True},
+            "requests": {"type": "list", "elements": "dict", "required": True},
             "look_only": {"type": "bool", "default": False},
         },
         supports_check_mode=True,
     )
-    request: CheckSettings = module.params["request"]
+    requests: list[CheckRequest] = module.params["requests"]
 
     def change() -> FrameworkResult:
-        schedule, check_mode = module.params["schedule"], module.check_mode or module.params["look_only"]
-        if schedule == "never":
-            return timer.remove(f"{request['framework']}_check_schedule", check_mode=check_mode)
-        return timer.install(schedule, {**request, "root": str(Layout.at(request["root"]).root)}, check_mode=check_mode)
+        for each in requests:
+            each["root"] = str(Layout.at(each["root"]).root)
+        return timer.converge(requests, check_mode=module.check_mode or module.params["look_only"])
 
     finish(module, change)
 

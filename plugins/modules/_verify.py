@@ -17,7 +17,8 @@ options:
   request: {description: "The framework, the root, the rung to reach and who climbs.", type: dict, required: true}
   staging: {description: The generations to verify before a switch. Without it all in use are verified., type: dict}
   shared_root: {description: The shared folder of a root that may not remember it yet., type: str}
-  plain_suffices: {description: Whether the framework need have no environment in use., type: bool, default: false}
+  plain: {description: Whether the plain environments in use are verified too., type: bool, default: true}
+  needs_one: {description: Whether the framework must have an environment in use., type: bool, default: true}
 """
 
 EXAMPLES = r"""
@@ -40,9 +41,9 @@ from ..module_utils._verify import drift, without_framework
 from ..module_utils._verify.verification import Verification
 
 
-def _in_use(verification: Verification, framework: str, *, plain_suffices: bool) -> ChecksInUse:
+def _in_use(verification: Verification, framework: str, *, plain: bool, needs_one: bool) -> ChecksInUse:
     frameworks = [known_frameworks.BY_NAME[framework]]
-    checks = verification.of_everything_in_use(frameworks, "all", plain=True, plain_suffices=plain_suffices)
+    checks = verification.of_everything_in_use(frameworks, "all", plain=plain, needs_one=needs_one)
     in_use = [generation.numbered(verification.layout, each["name"], each["generation"]) for each in checks]
     return {
         "checks": checks,
@@ -83,7 +84,8 @@ def main() -> None:
             "request": {"type": "dict", "required": True},
             "staging": {"type": "dict"},
             "shared_root": {"type": "str"},
-            "plain_suffices": {"type": "bool", "default": False},
+            "plain": {"type": "bool", "default": True},
+            "needs_one": {"type": "bool", "default": True},
         },
         supports_check_mode=True,
     )
@@ -95,7 +97,8 @@ def main() -> None:
         verification = Verification(layout, request["rung"], _account(request), module.check_mode, Sysroot())
         if staging:
             return _staged(verification, staging, plain_only=not request["framework"])
-        return _in_use(verification, request["framework"], plain_suffices=module.params["plain_suffices"])
+        plain, needs_one = module.params["plain"], module.params["needs_one"]
+        return _in_use(verification, request["framework"], plain=plain, needs_one=needs_one)
 
     finish(module, verify)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: stack_plan
-short_description: Choose the driver, TensorFlow, Python and CUDA that work on a host
+short_description: Choose the driver, framework release, Python and CUDA that work on a host
 version_added: 1.0.0
 author: gpulab.stack contributors (!UNKNOWN)
 description:
@@ -29,7 +29,7 @@ options:
     type: list
     elements: raw
   exclude_gpus:
-    description: GPUs to leave out and hide from TensorFlow. Each is a PCI id, a name or an address.
+    description: GPUs to leave out and hide from the environments. Each is a PCI id, a name or an address.
     type: list
     elements: str
   accept_gpus:
@@ -37,18 +37,22 @@ options:
     type: bool
     default: false
   environments:
-    description: The TensorFlow environments. The default is one, named V(tensorflow).
+    description: The environments, which one driver must serve. The default is one of TensorFlow.
     type: list
     elements: dict
     suboptions:
       name:
-        description: Letters, digits, dots, dashes and underscores.
+        description: Letters, digits, dots, dashes and underscores. The default is its framework's name.
         type: str
+      framework:
+        description: The framework that it is built around.
+        type: str
+        choices: [tensorflow, pytorch, jax]
         default: tensorflow
       version:
         description:
           - V("2.15"), V("2.15.1"), a range such as V(">=2.16,<2.20"), or V(auto) for the newest of the best grade.
-          - A requirement on TensorFlow among the packages narrows it.
+          - A requirement on the framework among the packages narrows it.
         type: str
         default: auto
       python:
@@ -61,7 +65,7 @@ options:
         choices: [auto, cuda, rocm, cpu]
         default: auto
       runtime:
-        description: V(native), or V(container) for a vendor's image.
+        description: V(native), or V(container) for a vendor's image. Only for TensorFlow.
         type: str
       keras:
         description: V(2) makes C(tf.keras) Keras 2 on every release, V(3) rules out those before Keras 3.
@@ -69,14 +73,15 @@ options:
         choices: [auto, "2", "3"]
         default: auto
       wheel:
-        description: V(published), V(build) for one from source, or the path of your own on the controller.
+        description: V(published), V(build) for one from source, or the path of your own on the controller. Only for
+          TensorFlow.
         type: str
         default: published
       as_of:
-        description: A date such as V(2020-06-30). TensorFlow and the pip packages are chosen as on that day.
+        description: A date such as V(2020-06-30). The framework and the pip packages are chosen as on that day.
         type: str
       packages:
-        description: pip requirements, resolved together with TensorFlow's. A string is one requirement.
+        description: pip requirements, resolved together with the framework's. A string is one requirement.
         type: list
         elements: str
       conda_packages:
@@ -115,7 +120,7 @@ options:
     description:
       - V(keep), a branch such as V("580"), a whole release such as V("580.82.07"), or V(auto).
       - V(auto) keeps a driver that someone else installed, unless it cannot run what is asked for. It replaces one
-        that this collection installed if that gives a better TensorFlow.
+        that this collection installed if that gives the environments a better release.
     type: str
     default: auto
   nvidia_driver_flavor:
@@ -132,7 +137,7 @@ options:
     description: A kernel to build the driver for. With it, a container or a host without a card gets a driver too.
     type: str
   nvidia_driver_min_cuda:
-    description: The CUDA level, such as V("12.8"), that the driver must offer to PyTorch, JAX and others.
+    description: The CUDA level, such as V("12.8"), that the driver must offer to software that is not planned here.
     type: str
     default: auto
   cuda_toolkit_version:
@@ -144,7 +149,7 @@ options:
     type: list
     elements: str
   rocm_driver_version:
-    description: A ROCm release such as V("6.4"), or V(auto) for the one with the best TensorFlow.
+    description: A ROCm release such as V("6.4"), or V(auto) for the one with the best releases for the environments.
     type: str
     default: auto
 """
@@ -180,7 +185,9 @@ plan:
       contains:
         name: {description: As asked., type: str}
         accelerator: {description: "V(cuda), V(rocm) or V(cpu).", type: str}
-        tensorflow: {description: The release., type: str, sample: 2.15.1}
+        framework: {description: "V(tensorflow), V(pytorch) or V(jax).", type: str}
+        version: {description: The framework's release., type: str, sample: 2.15.1}
+        tensorflow: {description: The same as C(version)., type: str, returned: for TensorFlow}
         python: {description: The minor release., type: str, sample: "3.11"}
         cuda: {description: The minor release inside the environment; null without CUDA., type: str}
         runtime: {description: V(native) or V(container)., type: str}

@@ -80,9 +80,7 @@ def _playbook(arguments):
 
 
 def _quickstart(arguments):
-    named = arguments[:1] if arguments and not arguments[0].startswith("-") else []
-    assert {*named} <= {*quickstart.PLAYBOOKS}
-    _playbook([f"gpulab.stack.{named[0] if named else 'site'}", *arguments[len(named) :]])
+    _playbook(quickstart.translated(arguments))
 
 
 def _checks(arguments):

@@ -183,7 +183,7 @@ def test_a_plain_environment_is_tried_without_a_ladder_and_needs_no_python(tmp_p
     env = SmallEnvironment(tmp_path)
     env.install("sound")
     env.finish(pip=["sound"]).target.switch_to()
-    (check,) = env.verification().of_everything_in_use([], "all", plain=True, plain_suffices=True)
+    (check,) = env.verification().of_everything_in_use([], "all", plain=True, needs_one=False)
     with pytest.raises(StackError, match="No TensorFlow environment is in use"):
         env.verification().of_everything_in_use([known_frameworks.BY_NAME["tensorflow"]], "all", plain=True)
     assert "it is whole\n          imported sound\n" in report(check)

@@ -7,7 +7,7 @@ import yaml
 from plugins.module_utils._contracts.facts import FACT_KEYS
 from plugins.plugin_utils._envs import conda_options
 from plugins.plugin_utils._frameworks import questions
-from plugins.plugin_utils._frameworks.tensorflow.role import TensorFlowRole
+from plugins.plugin_utils._frameworks.registry import FRAMEWORKS
 from tests.unit.planning import plan
 
 
@@ -21,8 +21,9 @@ def test_conda_env_documents_the_options_it_takes():
 
 def test_stack_plan_documents_what_it_takes_and_returns():
     options, returned = documented("stack_plan")["options"], documented("stack_plan", "RETURN")["plan"]["contains"]
+    keys = {key for each in FRAMEWORKS.values() for key in each.role.environment_keys()}
     assert {*options, "catalog"} == set(questions.OPTIONS)
-    assert set(options["environments"]["suboptions"]) == {"name", *TensorFlowRole.environment_keys()}
+    assert set(options["environments"]["suboptions"]) == {"name", "framework", *keys}
     assert set(returned) == set(plan())
     assert set(returned["environments"]["contains"]) == set(plan()["environments"][0])
 

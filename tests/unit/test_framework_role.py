@@ -40,7 +40,8 @@ class Lab:
         """Each step is a task file of the role, with the plan for it. Return the run, and each step's result."""
         tasks = [{"gpulab.stack.gpu_facts": {"root": str(self.layout.root)}}]
         for number, (entry, planned) in enumerate(steps):
-            role = {"name": "gpulab.stack.tensorflow", "tasks_from": entry, "rolespec_validate": False}
+            name = "gpu_host" if entry == "apply" else "tensorflow"
+            role = {"name": f"gpulab.stack.{name}", "tasks_from": entry, "rolespec_validate": False}
             keep = {"content": "{{ tensorflow_result | to_json }}", "dest": f"{self.folder}/{number}.json"}
             block = {"block": [{"import_role": role}], "always": [{"copy": keep}]}
             tasks += [{"set_fact": {"gpu_host_result": {"plan": planned}}}, block]

@@ -2,24 +2,23 @@
 
 import pytest
 
-from plugins.action._environments import ActionModule
+from plugins.action._environments import ActionModule, _Work
 from plugins.action._verify import asks_for_any
 from plugins.plugin_utils._frameworks.registry import FRAMEWORKS
+from plugins.plugin_utils._frameworks.tensorflow.role import TensorFlowRole
 from plugins.plugin_utils._settings.declaration import Settings
 
 OWNERS = {"a": "tensorflow", "b": "tensorflow", "tools": None, "genomes": None}
 
 
 @pytest.mark.parametrize(("failed", "switched"), [("tools", ["a", "b", "genomes"]), ("a", ["tools", "genomes"])])
-def test_a_failed_build_holds_back_only_the_others_of_its_framework(monkeypatch, failed, switched):
+def test_a_failed_build_holds_back_only_the_others_of_its_framework(failed, switched):
     planned = [{"name": name, "internal": {"framework": OWNERS[name]}, "jupyter_kernel": False} for name in OWNERS]
-    monkeypatch.setattr(ActionModule, "planned", planned)
-    monkeypatch.setattr(ActionModule, "framework", "tensorflow")
+    results = [{"name": name, "generation": 1} for name in OWNERS if name != failed]
     action, done = object.__new__(ActionModule), []
-    action._results = [{"name": name, "generation": 1} for name in OWNERS if name != failed]
     action._verify = lambda *__: {"checks": []}
-    action._switch = lambda build, **__: done.append(build["name"])
-    action._verify_and_switch({})
+    action._switch = lambda __, build, kernel: done.append(build["name"])
+    action._verify_and_switch(_Work(TensorFlowRole({}.get), planned, results), {})
     assert done == switched
 
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import ast
+import json
 import sys
+import zipfile
 from types import ModuleType
 from typing import Mapping
 
@@ -24,5 +27,17 @@ def archive(entry: ModuleType, settings: Mapping[str, object]) -> bytes:
     """A zip application that calls `entry.main(settings)`."""
     package = __name__.rsplit(".", 2)[0]
     folder, __, name = entry.__name__[len(package) + 1 :].rpartition(".")
-    start = f"from gpulab.{folder} import {name}\nraise SystemExit({name}.main({dict(sorted(settings.items()))!a}))\n"
+    ordered = json.loads(json.dumps(settings, sort_keys=True))
+    start = f"from gpulab.{folder} import {name}\nraise SystemExit({name}.main({ordered!a}))\n"
     return zip_application.pack(package, start)
+
+
+def settings_of(path: str) -> Mapping[str, object] | None:
+    """The settings with which an archive was made. None if it is missing or damaged."""
+    try:
+        with zipfile.ZipFile(path) as zipped:
+            start = zipped.read("__main__.py").decode()
+        found = ast.literal_eval(start[start.index("{") : start.rindex("}") + 1])
+    except (OSError, zipfile.BadZipFile, KeyError, ValueError, SyntaxError):
+        return None
+    return found if isinstance(found, dict) else None

@@ -190,7 +190,7 @@ class UpkeepNotes(TypedDict):
 
 
 class FrameworkResult(_Warned, total=False):
-    """What a framework's role registers, as `tensorflow_result` for one. A task that fails may leave out any key."""
+    """What a framework's role sets, as `tensorflow_result` for one. A task that fails may leave out any key."""
 
     changed: bool
     checks: list[Check]
@@ -202,3 +202,9 @@ class FrameworkResult(_Warned, total=False):
     failed: bool
     msg: str
     diff: list[RecipeDiff]
+
+
+class JointResult(FrameworkResult, total=False):
+    """What one task returns for all the frameworks that run. Its own `problem` and `msg` join theirs."""
+
+    by_framework: dict[str, FrameworkResult]

@@ -58,7 +58,10 @@ class EnvironmentInternals(_EnvironmentInternals, total=False):
 
 
 class ReleaseKeys(TypedDict, total=False):
-    """How plans, labels and locks name a release: under `tensorflow`, or for any other framework by the other two."""
+    """How labels and locks name a release: under `tensorflow`, or for any other framework by the other two.
+
+    A framework's planned environment always has those two.
+    """
 
     tensorflow: str
     framework: str
@@ -171,6 +174,7 @@ class LockOrder(TypedDict):
     files: list[str]  # The lock, and its copies that must stay the same.
     arch: str
     glibc: str
+    unlisted: list[str]  # The frameworks that were not planned. Their entries stay as they are.
 
 
 class _PlanResult(TypedDict):

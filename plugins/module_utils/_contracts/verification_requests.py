@@ -8,6 +8,8 @@ from .choices import Rung
 from .environment_request import Acceptance
 from .facts import GpuIdentity
 
+DEFAULT_METRICS = "/var/lib/prometheus/node-exporter/gpulab.prom"
+
 
 class VerificationRequest(TypedDict):
     framework: str  # The one whose role asks.
@@ -41,11 +43,20 @@ class RollbackRequest(VerificationRequest):
     generation: int | None  # None for the one that was in use before.
 
 
-class CheckSettings(VerificationRequest):
+class CheckRequest(VerificationRequest):
+    """What one framework's role asks of the scheduled check."""
+
+    schedule: str | None  # As systemd's OnCalendar takes it, or `never`. None leaves it as it is.
+    metrics: str | None  # None for the file that another role names, or else the default one.
+
+
+class CheckSettings(TypedDict):
     """What the scheduled check's program is given."""
 
+    requests: list[CheckRequest]
     metrics: str
 
 
-class ImageRequest(VerificationRequest):
+class ImageRequest(TypedDict):
+    requests: list[VerificationRequest]
     runners: list[str]  # The systemd units that wait for the verification at boot.

@@ -8,6 +8,7 @@ from pathlib import Path
 from .._base import program, stored, trust
 from .._base.errors import StackError
 from .._base.sysroot import Sysroot
+from .._base.text import listing
 from .._contracts.verification_requests import ImageRequest
 from .._frameworks import known_frameworks
 from .._system import ledger
@@ -42,8 +43,9 @@ def install(request: ImageRequest, *, check_mode: bool) -> bool:
     """Return whether anything changes. systemd needs no reload, since it reads the units when the image boots."""
     content = f"#!{program.python('Verifying an image')} -I\n".encode() + program.archive(gate, request)
     waits = File(f"{HEADER}[Unit]\nRequires={SERVICE}\nAfter={SERVICE}\n")
+    titles = listing(known_frameworks.BY_NAME[each["framework"]].title for each in request["requests"])
     files = {
-        f"{_UNITS}/{SERVICE}": File(_SERVICE.format(title=known_frameworks.BY_NAME[request["framework"]].title)),
+        f"{_UNITS}/{SERVICE}": File(_SERVICE.format(title=titles)),
         f"{_UNITS}/multi-user.target.wants/{SERVICE}": File(f"{_UNITS}/{SERVICE}", link=True),
         **{f"{_UNITS}/{unit}.d/gpulab.conf": waits for unit in request["runners"]},
     }

@@ -9,20 +9,15 @@ import os
 import sys
 
 from .._base.errors import StackError
-from .._base.process import Account
 from .._base.sysroot import Sysroot
-from .._contracts.verification_requests import VerificationRequest
-from .._envs.layout import Layout
-from .._frameworks import known_frameworks
-from .._install.rocm.access import witness
-from .._verify.verification import Verification, remarks
+from .._contracts.verification_requests import ImageRequest
+from .._install import unattended
+from .._verify.verification import remarks
 
 
-def main(settings: VerificationRequest) -> int:
+def main(settings: ImageRequest) -> int:
     try:
-        account = Account.named(settings["user"]) if settings["user"] and os.geteuid() == 0 else witness(Sysroot())
-        verification = Verification(Layout.at(settings["root"]), settings["rung"], account, True, Sysroot())
-        checks = verification.of_everything_in_use(known_frameworks.BY_NAME.values(), "test")
+        checks = unattended.verify(settings["requests"], "test", Sysroot())
         for each in checks:
             passed = each["status"] == "passed"
             said = f"reached the {each['rung']} rung" if passed else f"{each['status']}. {each['cause']}\n{each['log']}"

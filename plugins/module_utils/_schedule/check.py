@@ -10,17 +10,14 @@ import time
 from pathlib import Path
 
 from .._base.errors import StackError
-from .._base.process import Account
 from .._base.sysroot import Sysroot
 from .._contracts.environment_results import Check
 from .._contracts.verification_requests import CheckSettings
 from .._detect import host
 from .._doctor import kernel_evidence
-from .._envs.layout import Layout
-from .._frameworks import known_frameworks
-from .._install.rocm.access import witness
+from .._install import unattended
 from .._system import host_lock
-from .._verify.verification import Verification, remarks
+from .._verify.verification import remarks
 from . import metrics
 
 _PATIENCE_SECONDS = 1800
@@ -42,20 +39,25 @@ def main(settings: CheckSettings) -> int:
             coming = next_kernels(root)
         except (StackError, OSError) as error:  # The verification matters more.
             print(f"The next kernel was not checked: {error}", file=sys.stderr)
-        account = Account.named(settings["user"]) if settings["user"] else witness(root)
-        verification = Verification(Layout.at(settings["root"]), settings["rung"], account, check_mode=True, root=root)
-        checks = verification.of_everything_in_use(known_frameworks.BY_NAME.values(), "nothing")
+        checks = unattended.verify(settings["requests"], "nothing", root)
         success = all(each["status"] != "failed" for each in checks)
     except StackError as error:
         print(error, file=sys.stderr)
     finally:  # An old success must not outlive a crash.
         text = metrics.render(checks, coming, success=success, now=time.time())
-        metrics.write(Path(settings["metrics"]), text, f"{settings['framework']}_check_metrics")
+        metrics.write(Path(settings["metrics"]), text, metrics_variable(settings))
     for each in checks:
         print(f"{each['name']}: {each['status']}. {each['cause'] or ''}".strip())
         for remark in remarks(each):
             print(f"{each['name']}: {remark}")
     return 0 if success else 1
+
+
+def metrics_variable(settings: CheckSettings) -> str:
+    """The variable that names the metrics file, or that could name another."""
+    requests = settings["requests"]
+    owner = next((each for each in requests if each["metrics"] == settings["metrics"]), requests[0])
+    return f"{owner['framework']}_check_metrics"
 
 
 def next_kernels(root: Sysroot) -> list[metrics.NextKernel]:

@@ -11,13 +11,13 @@ from .._base.errors import StackError
 from .._base.sysroot import Sysroot
 from .._base.text import listing
 from .._contracts.environment_results import FrameworkResult
-from .._contracts.verification_requests import CheckSettings
+from .._contracts.verification_requests import CheckRequest, CheckSettings
 from .._detect import activity
 from .._frameworks import known_frameworks
 from .._install.driver.nvidia_driver import SIGNS
 from .._system import ledger, services
 from .._system.ledger import HEADER, File, Ledger
-from . import check, metrics
+from . import check, metrics, sharing
 
 TIMER, SERVICE = "gpulab-check.timer", "gpulab-check.service"
 PROGRAM = "/usr/local/lib/gpulab/check.pyz"
@@ -26,7 +26,23 @@ _ROLE = "tensorflow_check"  # The name of its ledger on hosts, whichever framewo
 _SECONDS = 60
 
 
-def remove(setting: str, *, check_mode: bool) -> FrameworkResult:
+def converge(requests: list[CheckRequest], *, check_mode: bool) -> FrameworkResult:
+    """Add these requests to what the other roles asked for, and install or remove the check accordingly."""
+    asking = {f"{each['framework']}_check_schedule": each["schedule"] for each in requests if each["schedule"]}
+    for variable, schedule in asking.items():
+        if schedule != "never":
+            _require_fitness(schedule, variable)
+    setting, timer = listing(asking), ledger.read(f"{_UNITS}/{TIMER}")
+    before = []
+    if timer:
+        before = sharing.installed(None if trust.flaws(PROGRAM) else program.settings_of(PROGRAM), timer.content)
+    settings = sharing.merged(before, requests)
+    if settings is None:
+        return _remove(setting, check_mode=check_mode)
+    return _install(settings, setting, check_mode=check_mode)
+
+
+def _remove(setting: str, *, check_mode: bool) -> FrameworkResult:
     own = Ledger.of(_ROLE)
     if own.is_empty or check_mode:
         return {"changed": not own.is_empty}
@@ -39,14 +55,12 @@ def remove(setting: str, *, check_mode: bool) -> FrameworkResult:
     return {"changed": True}
 
 
-def install(schedule: str, settings: CheckSettings, *, check_mode: bool) -> FrameworkResult:
+def _install(settings: CheckSettings, setting: str, *, check_mode: bool) -> FrameworkResult:
     """Install the timer, and the program that it starts with these settings."""
-    framework = known_frameworks.BY_NAME[settings["framework"]]
-    setting = f"{framework.name}_check_schedule"
-    _require_fitness(schedule, setting)
+    _require_root(setting)
     trust.require(PROGRAM, f"unset {setting}")
-    metrics.require_place(Path(settings["metrics"]), f"{framework.name}_check_metrics")
-    own, units, content = Ledger.of(_ROLE), _units(schedule, framework.title), program.archive(check, settings)
+    metrics.require_place(Path(settings["metrics"]), check.metrics_variable(settings))
+    own, units, content = Ledger.of(_ROLE), _units(settings["requests"]), program.archive(check, settings)
     outdated = Sysroot().raw(PROGRAM) != content
     stopped = services.available() and not services.active([TIMER])
     differing = ledger.differing(units)
@@ -102,9 +116,12 @@ def _require_fitness(schedule: str, setting: str) -> None:
         )
 
 
-def _units(schedule: str, title: str) -> dict[str, File]:
+def _units(requests: list[CheckRequest]) -> dict[str, File]:
+    """The timer fires at each time that any framework asks for."""
+    titles = [known_frameworks.BY_NAME[each["framework"]].title for each in requests if each["schedule"]]
+    times = "\n".join(dict.fromkeys(f"OnCalendar={each['schedule']}" for each in requests if each["schedule"]))
     service = f"""{HEADER}[Unit]
-Description=Verify that {title} computes on the GPUs
+Description=Verify that {listing(titles)} {"compute" if titles[1:] else "computes"} on the GPUs
 After=gpulab-nvidia.service nvidia-persistenced.service nvidia-fabricmanager.service remote-fs.target
 
 [Service]
@@ -114,10 +131,10 @@ Nice=10
 TimeoutStartSec=3h
 """
     timer = f"""{HEADER}[Unit]
-Description=Verify {title} on a schedule, and after each boot
+Description=Verify {listing(titles)} on a schedule, and after each boot
 
 [Timer]
-OnCalendar={schedule}
+{times}
 OnBootSec=1min
 AccuracySec=1s
 

@@ -10,17 +10,24 @@ from .._envs import exact_packages, generation, history
 from .._envs.environment import Environment
 from .._envs.generation import Generation
 from .._envs.layout import Layout
+from .._frameworks import known_frameworks
 from . import drift
-from .verification import Verification
+from .verification import Verification, none_in_use
 
 
 def in_use(layout: Layout, name: str | None, role: str) -> Generation:
-    """The generation in use of the named environment, or of the only one. Messages name `role`'s variables."""
+    """The generation in use of the named environment, or of the only one. It must be `role`'s, or a plain one."""
     name = name or _only_name(layout, role)
     current = generation.current(layout, name)
     if current is None:
         known = listing(layout.environment_names()) or "none"
         raise StackError(f"No environment '{name}' is in use under {layout.root}. It has: {known}.")
+    owner = framework_of(current.labels)
+    if owner not in (role, None):
+        raise StackError(
+            f"'{name}' is an environment of the role {owner}. Name it in {owner}_rollback_name, with {owner} in "
+            "gpu_host_frameworks."
+        )
     return current
 
 
@@ -61,7 +68,11 @@ def roll_back(verification: Verification, current: Generation, number: int | Non
 
 
 def _only_name(layout: Layout, role: str) -> str:
-    names = [name for name in layout.environment_names() if generation.current(layout, name)]
+    found = (generation.current(layout, name) for name in layout.environment_names())
+    owners = {each.name: framework_of(each.labels) for each in found if each}
+    names = [name for name, owner in owners.items() if owner in (role, None)]
+    if len(names) < len(owners) and role not in owners.values():  # A plain one would hardly be what is meant.
+        raise none_in_use(layout, [known_frameworks.BY_NAME[role]])
     if len(names) > 1:
         raise StackError(f"This host has {listing(names)}. Name one in {role}_rollback_name.")
     if not names:

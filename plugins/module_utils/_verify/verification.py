@@ -105,21 +105,17 @@ class Verification:
         demand: Demand,
         *,
         plain: bool = False,
-        plain_suffices: bool = False,
+        needs_one: bool = True,
     ) -> list[Check]:
         """Verify the environments of these frameworks, and with `plain` those that have none.
 
-        One of a framework must be in use, unless `plain_suffices`.
+        With `needs_one`, one of a framework must be in use.
         """
         names = [*(each.name for each in frameworks), *([None] if plain else [])]
         in_use = [generation.current(self.layout, name) for name in self.layout.environment_names()]
         targets = [each for each in in_use if each and framework_of(each.labels) in names]
-        if not any(plain_suffices or framework_of(each.labels) for each in targets):
-            raise StackError(
-                f"No {listing((each.title for each in frameworks), 'or')} environment is in use under "
-                f"{self.layout.root}. Run gpulab.stack.site first, or use the same --become and conda_env_root as "
-                "that run."
-            )
+        if needs_one and not any(framework_of(each.labels) for each in targets):
+            raise none_in_use(self.layout, frameworks)
         return [self.as_it_stands(each, demand) for each in targets]
 
     def as_it_stands(self, target: Generation, demand: Demand = "all") -> Check:
@@ -202,6 +198,17 @@ class Verification:
 
     def _driver(self, target: Generation) -> NvidiaDriverFacts | AmdgpuFacts | None:
         return self._facts["amdgpu_driver"] if target.recipe.rocm else self._facts["nvidia_driver"]
+
+
+def none_in_use(layout: Layout, frameworks: Collection[HostFramework]) -> StackError:
+    """The error for a root in which these frameworks have no environment."""
+    in_use = (generation.current(layout, name) for name in layout.environment_names())
+    others = sorted({framework_of(each.labels) or "" for each in in_use if each} - {""})
+    also = f" It has environments of {listing(others)}; gpu_host_frameworks says which are meant." if others else ""
+    return StackError(
+        f"No {listing((each.title for each in frameworks), 'or')} environment is in use under {layout.root}. "
+        f"Run gpulab.stack.site first, or use the same --become and conda_env_root as that run.{also}"
+    )
 
 
 def remarks(check: Check) -> list[str]:

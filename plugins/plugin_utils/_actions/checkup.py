@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from ...module_utils._base.text import listing
 from ...module_utils._contracts.benchmark import BenchmarkRequest
+from ...module_utils._contracts.choices import RUNGS
 from ...module_utils._contracts.doctor import CheckupRequest, DoctorRequest, Evidence, Examination, Scripts
 from ...module_utils._contracts.facts import Facts
 from .._catalog.catalog import Catalog
-from .._frameworks.registry import DEFAULT_FRAMEWORK, FRAMEWORKS
+from .._frameworks.registry import FRAMEWORKS, leading, listed
 from .._settings.conda_env import CondaEnv
 from .._settings.declaration import Settings
 from .._settings.gpu_host import GpuHost
@@ -32,7 +33,7 @@ def doctor_request(settings: Settings, facts: Facts, catalog: Catalog) -> Doctor
     return {
         **_shared(settings, facts, catalog, own.doctor_timeout),
         "interpreters": own.doctor_interpreters,
-        "rung": settings.of(DEFAULT_FRAMEWORK.role).verify,
+        "rung": min((settings.of(each.role).verify for each in listed(settings)), key=RUNGS.index),
     }
 
 
@@ -47,8 +48,8 @@ def benchmark_request(settings: Settings, facts: Facts, catalog: Catalog) -> Ben
 
 
 def _shared(settings: Settings, facts: Facts, catalog: Catalog, seconds: int) -> CheckupRequest:
-    """The default framework's `verify_user` says whose view of the host is wanted."""
-    own, role = settings.of(GpuHost), settings.of(DEFAULT_FRAMEWORK.role)
+    """The first listed framework's `verify_user` says whose view of the host is wanted."""
+    own, role = settings.of(GpuHost), leading(settings)
     cards = gpus.ordered([gpus.Gpu.of(each, catalog) for each in facts["gpus"]])
     excluded = [gpu for entry in own.exclude_gpus for gpu in gpus.named_by(entry, cards, catalog)]
     return {

@@ -22,7 +22,7 @@ from ...module_utils._contracts.system_requests import PlannedRepository, reposi
 from .._bundle.folder import Bundle
 from .._bundle.repositories import RepositorySupplier
 from .._formats.mirrors import SOURCES, Mirrors
-from .._frameworks.registry import DEFAULT_FRAMEWORK
+from .._frameworks import registry
 from .._settings.framework_role import FrameworkRole
 from .._settings.gpu_host import GpuHost
 from .stack_action import StackAction
@@ -37,8 +37,8 @@ class SystemAction(StackAction):
 
     @property
     def framework_role(self) -> FrameworkRole:
-        """The settings of the default framework, which say how and as whom to verify unless a role has its own."""
-        return self.settings.of(DEFAULT_FRAMEWORK.role)
+        """The settings that say how and as whom to verify, unless a role has its own."""
+        return registry.leading(self.settings)
 
     def under_lock(
         self, module: str, call: SystemCall, repositories: Iterable[PlannedRepository | None], shape: type[Answer]

@@ -47,7 +47,7 @@ def plain_variables(given: Mapping[str, Any]) -> Json:
 
 
 def _is_data(name: str) -> bool:
-    is_result = name.startswith(_ROLES) and name.endswith("_result")
+    is_result = name.startswith((*_ROLES, *_REGISTERED)) and name.endswith("_result")
     return is_result or name in _NAMES_OF_HOSTS or name in ("__gpulab_planned", "__gpulab_verified")
 
 

@@ -11,6 +11,7 @@ from .._catalog.catalog import Catalog
 from .._formats import requirements, values
 from .._plan.planner import PlanRequest
 from .._settings.declaration import Settings
+from .._settings.framework_role import FrameworkRole
 from .._settings.gpu_host import GpuHost
 from .._solver.framework import FileOpener, Framework
 from .._solver.machine import Machine
@@ -47,10 +48,24 @@ def listed(settings: Settings) -> list[type[Framework]]:
     return [each for each in FRAMEWORKS.values() if each in found]
 
 
+def running(settings: Settings, role: str) -> list[type[Framework]]:
+    """The framework whose role this is. For `site` and for any other role, the listed ones."""
+    return [FRAMEWORKS[role]] if role in FRAMEWORKS else listed(settings)
+
+
+def idle(settings: Settings, role: str) -> list[type[Framework]]:
+    """The others, whose variables the run must not evaluate: someone else's role may use the same names."""
+    return [each for each in FRAMEWORKS.values() if each not in running(settings, role)]
+
+
+def leading(settings: Settings) -> FrameworkRole:
+    """The settings of the first listed framework, which say how and as whom to verify what belongs to none."""
+    return settings.of(listed(settings)[0].role)
+
+
 def plan_request(
     settings: Settings, facts: Facts, role: str = "site", open_file: FileOpener = requirements.open_local
 ) -> PlanRequest:
     """What the planner is asked when a role, or the playbook `site`, runs on a detected host."""
     catalog = load_catalog(settings.of(GpuHost).catalog.value)
-    frameworks = [FRAMEWORKS[role]] if role in FRAMEWORKS else listed(settings)
-    return PlanRequest(settings, Machine.of(facts, catalog), catalog, frameworks, role, open_file)
+    return PlanRequest(settings, Machine.of(facts, catalog), catalog, running(settings, role), role, open_file)

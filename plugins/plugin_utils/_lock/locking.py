@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from ...module_utils._base import stored
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.text import count
-from ...module_utils._contracts.environment_request import version_of
+from ...module_utils._contracts.environment_request import framework_of, version_of
 from ...module_utils._contracts.plan import PlannedEnvironment
 from ...module_utils._envs import exact_packages
 from ...module_utils._envs.platform import Platform
@@ -102,11 +102,11 @@ class Locking:
         for host, entry in kept.items():
             self._record(kind, host, entry)
 
-    def entries(self, seen: list[str]) -> list[Entry]:
-        """The new lock's entries. `seen` names the hosts of this run.
+    def entries(self, seen: list[str], unlisted: Mapping[str, list[str]] | None = None) -> list[Entry]:
+        """The new lock's entries. `seen` names the hosts of this run, and `unlisted` the frameworks that each left out.
 
-        An old entry lasts while it has a host that this run did not lock, as under --limit. If the same request was
-        resolved again, such a host moves along to the new entry.
+        An old entry lasts while it has a host that this run did not lock, as under --limit or without its
+        framework. If the same request was resolved again, such a host moves along to the new entry.
         """
         settled = set(seen) - set(self.problems)
         moved = {(kind.name, host.name) for kind, __ in self.made for host in kind.hosts}
@@ -114,7 +114,8 @@ class Locking:
             (self._successor(each), name)
             for each in self.old
             for name in each.hosts
-            if name not in settled and (each.name, name) not in moved
+            if name not in settled or framework_of(each.labels) in (unlisted or {}).get(name, ())
+            if (each.name, name) not in moved
         ]
         served += [(entry, host.name) for kind, entry in self.made for host in kind.hosts]
         found: dict[tuple[str, ...], Entry] = {}

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ...module_utils._contracts.environment_request import RecipeFields, framework_of
+from ...module_utils._contracts.environment_request import RecipeFields
 from ...module_utils._contracts.plan import PlannedEnvironment, PlannedPlain
-from .._base.refusal import RefusalError
 from .._formats import versions
 from .._settings.conda_env import CondaEnv
 from .._solver.choice import Solution
@@ -14,6 +13,7 @@ from .._solver.drivers import DriverChoice
 from .._solver.machine import Machine
 from .._solver.remarks import Remark
 from .._solver.wishes import Wishes
+from . import names
 
 
 @dataclass(frozen=True)
@@ -51,17 +51,11 @@ def planned(name: str, recipe: RecipeFields, *, jupyter_kernel: bool) -> Planned
 
 def require_own_names(plain: PlainWishes, wishes: Wishes, machine: Machine) -> None:
     """Refuse a name that a framework's environment has, in the settings or on the host."""
-    in_use = {each["name"].lower(): framework_of(each["labels"]) for each in machine.installed if each["current"]}
+    in_use = names.owners(machine)
     listed = {wish.name.lower(): wish.framework.name for wish in wishes.environments}
     for name in (*(each["name"] for each in plain.present), *plain.absent):
         if role := listed.get(name.lower()) or in_use.get(name.lower()):
-            raise RefusalError(
-                "name-taken",
-                f"The settings of conda_env name '{name}', which is an environment of the role {role}. Give the plain "
-                f"one another name. To reuse this one, first remove it with that role's state absent, and then drop it "
-                f"from {role}_environments.",
-                name,
-            )
+            raise names.taken(name, CondaEnv.prefix, role)
 
 
 def write(plain: PlainWishes, solution: Solution) -> PlannedPlain:

@@ -145,6 +145,8 @@ def _of_any_runtime(served: Served, recipe: RecipeFields, for_lock: ForLock) -> 
         "name": wish.name,
         "accelerator": served.accelerator,
         **framework.release_keys(served.version),
+        "framework": framework.name,
+        "version": served.version,
         "python": served.python,
         "runtime": wish.runtime,
         "image": None,

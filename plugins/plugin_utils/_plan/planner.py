@@ -27,6 +27,7 @@ from . import (
     docker_request,
     driver_request,
     explanations,
+    names,
     plain_request,
     planned_environments,
     rocm_request,
@@ -92,6 +93,8 @@ def draft(request: PlanRequest, locked: list[LockedRelease] | None = None) -> Dr
     declared = request.settings.of(GpuHost).gpus
     machine = request.machine.declaring(values.sequence(declared.value, declared.what), catalog)
     asked = roles.wishes(catalog)
+    if roles.builds_environments:
+        names.require_own(asked.environments, machine)
     if request.plain:
         plain_request.require_own_names(request.plain, asked, machine)
     situation = Situation(catalog, machine, dataclasses.replace(request.policy, locked=locked))

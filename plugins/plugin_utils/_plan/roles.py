@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from ...module_utils._base.errors import StackError
 from ...module_utils._contracts.choices import State
 from .._catalog.catalog import Catalog
 from .._formats import versions
@@ -17,6 +16,7 @@ from .._settings.nvidia_roles import CudaToolkitRole, NvidiaDriverRole
 from .._settings.rocm_driver import RocmDriverRole
 from .._solver.framework import NO_SETTINGS, Framework
 from .._solver.wishes import Wish, Wishes
+from . import names
 
 
 @dataclass(frozen=True)
@@ -87,12 +87,7 @@ class Roles:
 
     def _environments(self) -> list[Wish]:
         environments = [wish for framework in self.frameworks for wish in framework.wishes()]
-        names = [wish.name.lower() for wish in environments]
-        for name in names:
-            if names.count(name) > 1:
-                raise StackError(
-                    f"Two environments are named '{name}'. Give each a name of its own, not only by letter case."
-                )
+        names.require_distinct(environments)
         return environments
 
 

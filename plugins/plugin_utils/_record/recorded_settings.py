@@ -17,15 +17,19 @@ from .._lock import file, matching, places
 from .._settings.conda_env import CondaEnv
 from .._settings.declaration import Lookup, Settings
 from .._settings.gpu_host import GpuHost
-from .._solver.framework import FileOpener
+from .._solver.framework import FileOpener, Framework
 from . import recorded_files
 
 NAMES = [group.variable(key) for group in GROUPS for key, setting in group.declared().items() if setting.planned]
 
 
 def given(variable: Lookup) -> dict[str, object]:
-    """The variables that plans are made from, as far as they are set."""
-    return {name: value for name in NAMES if not values.is_unset(value := variable(name))}
+    """The variables that plans are made from, as far as they are set. Those of an unlisted framework stay out."""
+    unlisted: list[type[Framework]] = []
+    with contextlib.suppress(StackError):  # The recorded plan's error tells of a list that cannot be read.
+        unlisted = registry.idle(Settings(variable), "site")
+    ignored = {each.role.variable(key) for each in unlisted for key in each.role.declared()}
+    return {name: value for name in NAMES if name not in ignored and not values.is_unset(value := variable(name))}
 
 
 def structured(settings: Mapping[str, object]) -> dict[str, object]:
@@ -85,6 +89,6 @@ def requirement_files(settings: Mapping[str, object], open_file: FileOpener) -> 
 
     with contextlib.suppress(StackError):
         catalog = registry.load_catalog(settings.get(GpuHost.variable("catalog")))
-        for framework in registry.FRAMEWORKS.values():
+        for framework in registry.listed(Settings(settings.get)):
             framework(catalog, Settings(settings.get), opening).wishes()
     return found

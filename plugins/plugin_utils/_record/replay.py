@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 from ...module_utils._base.errors import StackError
 from ...module_utils._contracts.bug_record import GatheredRecord, RecordedPlanning
 from ...module_utils._contracts.doctor import Diagnosis
+from ...module_utils._contracts.environment_request import Labels, framework_of, version_of
 from ...module_utils._contracts.facts import with_newer_keys
+from ...module_utils._contracts.plan import PlannedEnvironment
 from .._base.refusal import RefusalError
 from .._doctor.case import Case
 from .._doctor.diagnosis import diagnose
@@ -18,10 +22,7 @@ from .._settings.declaration import Settings
 
 _NO_FACTS = "The record has no facts."
 # The keys of a planned environment that must come out the same.
-_DECIDED = (
-    *("name", "accelerator", "runtime", "tensorflow", "framework", "version", "python", "cuda", "cudnn", "grade"),
-    *("gpus", "hidden_gpus"),
-)
+_DECIDED = ("name", "accelerator", "runtime", "python", "cuda", "cudnn", "grade", "gpus", "hidden_gpus")
 
 
 def planning(record: GatheredRecord) -> RecordedPlanning:
@@ -64,8 +65,17 @@ def decisions(outcome: RecordedPlanning) -> dict[str, object]:
     plan = outcome["plan"]
     return {
         "system": [plan["nvidia_driver"], plan["cuda_toolkit"], plan["rocm"]],
-        "environments": [{key: each.get(key) for key in _DECIDED} for each in plan["environments"]],
+        "environments": [*map(_decided, plan["environments"])],
         "warnings": [each["code"] for each in plan["warnings"]],
+    }
+
+
+def _decided(planned: PlannedEnvironment) -> dict[str, object]:
+    release = cast(Labels, planned)  # Release 1.0.0 recorded it as labels still have it.
+    return {
+        **{key: planned.get(key) for key in _DECIDED},
+        "framework": framework_of(release),
+        "version": version_of(release),
     }
 
 

@@ -9,7 +9,7 @@ from typing import TypeVar, cast
 from ...module_utils._base.text import count
 from ...module_utils._contracts.benchmark import HostTimings, InterpreterTimings
 from ...module_utils._contracts.doctor import Diagnosis, RootCause
-from ...module_utils._contracts.environment_results import FrameworkResult
+from ...module_utils._contracts.environment_results import JointResult
 from ...module_utils._contracts.facts import Facts
 from ...module_utils._contracts.plan import PlanResult, every_environment, plain_environments
 from ...module_utils._contracts.system_results import DockerResult, DriverResult, RocmResult, ToolkitsResult
@@ -54,13 +54,13 @@ class HostOutcome:
         self._docker = registered("gpu_containers_result", DockerResult, "steps")
         self._diagnosis = registered("gpu_host_doctor_result", Diagnosis, "findings")
         self.benchmark = registered("gpu_host_benchmark_result", HostTimings, "gpus")
-        names = (each.role.variable("result") for each in FRAMEWORKS.values())
-        self._frameworks = [cast(FrameworkResult, variables.get(name, {})) for name in names]
+        joint = registered("__gpu_host_frameworks_result", JointResult, "by_framework")
+        self._frameworks = [*joint["by_framework"].values()] if joint else []
 
         self._checks = [] if plan_only else [check for each in self._frameworks for check in each.get("checks", [])]
         self._rollback = [line for each in self._frameworks for line in each.get("story", [])]
         # A failed verification is told by its checks, so the task that then stopped the host adds nothing.
-        told = failure is None or any(failure.messages == [each.get("problem")] for each in self._frameworks)
+        told = failure is None or bool(joint and failure.messages == [joint["problem"]])
         self._errors = failure.messages if failure and not told else []
 
     def entry(self, fleet: Fleet, failing: Collection[HostStatus]) -> ReportedHost:
@@ -158,9 +158,10 @@ class HostOutcome:
         yield from lines.of_rocm(self._rocm, done=done) if self._rocm else ()
         yield from lines.of_docker(self._docker, done=done) if self._docker else ()
         kernels = {each["name"] for each in every_environment(plan) if each["jupyter_kernel"]} if plan else set()
-        for check in self._checks:
-            switched = check["status"] == "passed" and not self._errors
-            yield from lines.of_check(check, switched=switched, kernel=check["name"] in kernels)
+        for result in self._frameworks if done else ():
+            for check in result.get("checks", []):
+                switched = check["status"] == "passed" and not result.get("failed")
+                yield from lines.of_check(check, switched=switched, kernel=check["name"] in kernels)
         for result in self._frameworks:
             yield from lines.of_upkeep(result.get("upkeep", []))
             yield from lines.titled("Warning", result.get("drift", []))

@@ -34,6 +34,12 @@ def columns(host: ReportedHost) -> dict[str, str]:
     return cells
 
 
+def column_titles(report: RunReport) -> list[str]:
+    """Those of the columns in which some host has something."""
+    cells = [*map(columns, report["hosts"])]
+    return [title for title in cells[0] if any(each[title] for each in cells)]
+
+
 def skipped_a_run(host: ReportedHost) -> bool:
     """Whether the benchmark left out anything, such as a busy card."""
     timings = [host["benchmark"], *host["benchmark"]["containers"]] if host["benchmark"] else []

@@ -1,6 +1,6 @@
 """The settings of the roles that change the system, as the host takes them.
 
-Where such a role does not say how or as whom to verify, it follows `framework`, the role of the default framework.
+Where such a role does not say how or as whom to verify, it follows `framework`, the role of the first listed framework.
 """
 
 from __future__ import annotations

@@ -9,6 +9,7 @@ from typing import ClassVar, Literal
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.text import listing
 from ...module_utils._contracts.choices import Accelerator
+from ...module_utils._contracts.verification_requests import DEFAULT_METRICS
 from .._formats import values
 from . import kinds
 from .declaration import EntryPoint, Group, Kind, Setting
@@ -169,7 +170,7 @@ class FrameworkRole(Group):
         Kind(_metrics_file),
         "The file in which the scheduled check leaves its result, for the text-file collector of Prometheus's node "
         "exporter.",
-        default="/var/lib/prometheus/node-exporter/gpulab.prom",
+        default=DEFAULT_METRICS,
     )
     check_rung = Setting(
         optional(kinds.RUNG),

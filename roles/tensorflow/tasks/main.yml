@@ -1,13 +1,7 @@
 ---
-- name: Detect and plan
+- name: Plan, build and verify the environments
   ansible.builtin.import_role:
     name: gpulab.stack.gpu_host
-    rolespec_validate: false
+    tasks_from: install
   vars:
     __gpu_host_for: tensorflow
-
-- name: Look at the scheduled check
-  ansible.builtin.import_tasks: look.yml
-
-- name: Carry the plan out
-  ansible.builtin.import_tasks: apply.yml
