@@ -52,7 +52,8 @@ def _recipe(planned):
 
 
 def _public(document):
-    return {key: value for key, value in document.items() if key != "internal"}
+    repeated = ("framework", "version") if "tensorflow" in document else ()
+    return {key: value for key, value in document.items() if key not in ("internal", *repeated)}
 
 
 def _request(case, folder):
