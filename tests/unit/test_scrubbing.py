@@ -183,7 +183,7 @@ def test_a_scrubbed_host_replays_also_with_names_that_mean_something_else(patien
     "spoil",
     [
         lambda made: made["facts"]["gpus"][0].update(memory_mb=1),
-        lambda made: made["planning"]["plan"]["environments"][0].update(tensorflow="2.1.0"),
+        lambda made: made["planning"]["plan"]["environments"][0].update(version="2.1.0"),
         lambda made: made["doctor"]["diagnosis"]["findings"].clear(),
     ],
 )

@@ -239,7 +239,7 @@ def _identity(target: Generation) -> CheckedGeneration:
             "rocm": rocm["version"] if rocm else None,
             **({framework: version_of(labels)} if framework else {}),
             "python": versions.get("python", labels.get("python")),
-            "cuda": installed("cudatoolkit", "nvidia-cuda-runtime-cu") if is_cuda else None,
+            "cuda": installed("cudatoolkit", "cuda-cudart", "nvidia-cuda-runtime") if is_cuda else None,
             "cudnn": installed("cudnn", "nvidia-cudnn-cu") if is_cuda else None,
         },
     }
