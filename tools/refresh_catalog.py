@@ -12,9 +12,10 @@ sys.path[0] = str(Path(__file__).resolve().parents[1])
 
 from plugins.module_utils._base.errors import StackError
 from plugins.plugin_utils._catalog import catalog
+from plugins.plugin_utils._frameworks.pytorch import tables as pytorch_tables
 from plugins.plugin_utils._frameworks.tensorflow import measured, tables
 from plugins.plugin_utils._frameworks.tensorflow.tables import DATA
-from tools.catalog import compare, gpus, index, measure, page, tested
+from tools.catalog import compare, gpus, index, measure, page, pytorch_wheels, tested
 
 
 def main() -> None:
@@ -25,6 +26,8 @@ def main() -> None:
     measuring = commands.add_parser("measure", help="what the real packages hold, and where the written rows differ")
     measuring.add_argument("again", nargs="*", help="part of a name, such as ==2.19 or cudnn, to read a second time")
     commands.add_parser("tested", help="the preferred dependencies, from the index").add_argument("series", nargs="*")
+    pytorch = commands.add_parser("pytorch", help="PyTorch's releases, from its wheels and from conda-forge")
+    pytorch.add_argument("again", nargs="*", help="part of a name, such as ==2.9, to read a second time")
     commands.add_parser("page", help="docs/compatibility.md, from the planner")
     arguments = parser.parse_args()
     findings: list[str] = []
@@ -34,6 +37,10 @@ def main() -> None:
     elif arguments.command == "releases":
         table, findings = index.releases_table()
         _rewrite(DATA / "releases.tsv", table)
+    elif arguments.command == "pytorch":
+        file = pytorch_tables.DATA / "releases.tsv"
+        _rewrite(file, pytorch_wheels.releases_table(file.read_text(encoding="utf-8"), arguments.again))
+        _rewrite(pytorch_tables.DATA / "conda.tsv", pytorch_wheels.conda_table())
     elif arguments.command == "page":
         _rewrite(page.FILE, page.text())
     elif arguments.command == "tested":

@@ -1,4 +1,4 @@
-"""What the package index says about TensorFlow's Linux wheels."""
+"""What the package index says about a project's Linux wheels."""
 
 from __future__ import annotations
 
@@ -31,6 +31,11 @@ def wheels(project: str) -> dict[str, list[DistributionPackage]]:
     return dict(found)
 
 
+def releases(project: str, oldest: str) -> list[str]:
+    """Oldest first."""
+    return sorted((each for each in wheels(project) if versions.matches(each, f">={oldest}")), key=versions.pep440_order)
+
+
 def download(project: str, version: str, folder: Path) -> Path:
     """One x86_64 wheel, checked against the index's hash. Those for other Pythons hold the same GPU code."""
     file = [each for each in wheels(project)[version] if "x86_64" in each.filename][-1]
@@ -43,8 +48,8 @@ def _client() -> PyPISimple:
     return PyPISimple(indexes.uv_environment(os.environ).get("UV_INDEX_URL", PYPI_SIMPLE_ENDPOINT))
 
 
-def pythons(files: list[DistributionPackage]) -> list[str]:
-    tags = (re.search(r"-cp3(\d+)-", file.filename) for file in files if "x86_64" in file.filename)
+def pythons(files: list[DistributionPackage], machine: str = "x86_64") -> list[str]:
+    tags = (re.search(r"-cp3(\d+)-", file.filename) for file in files if machine in file.filename)
     return [f"3.{minor}" for minor in sorted({int(tag.group(1)) for tag in tags if tag}) if minor >= OLDEST_PYTHON]
 
 
@@ -64,11 +69,11 @@ def releases_table() -> tuple[str, list[str]]:
             notes.append(f"{version}: its CPU and CUDA packages have no Python in common")
             continue
         files = [*cpu, *cuda]
-        dates = [min(_date(file) for file in each) for each in (cpu, cuda)]
+        dates = [min(date(file) for file in each) for each in (cpu, cuda)]
         machines = [machine for machine in ("x86_64", "aarch64") if any(machine in file.filename for file in files)]
         state = "yanked" if all(file.is_yanked for file in cuda) else "ok"
-        glibc = max((_glibc(file.filename) for file in files), key=versions.numeric_order)
-        lines.append("\t".join([version, max(dates), state, glibc, " ".join(machines), " ".join(both)]))
+        floor = max((glibc(file.filename) for file in files), key=versions.numeric_order)
+        lines.append("\t".join([version, max(dates), state, floor, " ".join(machines), " ".join(both)]))
     return "\n".join([*lines, ""]), notes
 
 
@@ -83,11 +88,11 @@ def rocm_disagreements() -> list[str]:
     ]
 
 
-def _date(file: DistributionPackage) -> str:
+def date(file: DistributionPackage) -> str:
     return file.upload_time.date().isoformat() if file.upload_time else ""
 
 
-def _glibc(filename: str) -> str:
+def glibc(filename: str) -> str:
     numbered = re.search(r"manylinux_(\d+)_(\d+)", filename)
     return (
         ".".join(numbered.groups())
