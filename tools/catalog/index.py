@@ -33,7 +33,9 @@ def wheels(project: str) -> dict[str, list[DistributionPackage]]:
 
 def releases(project: str, oldest: str) -> list[str]:
     """Oldest first."""
-    return sorted((each for each in wheels(project) if versions.matches(each, f">={oldest}")), key=versions.pep440_order)
+    return sorted(
+        (each for each in wheels(project) if versions.matches(each, f">={oldest}")), key=versions.pep440_order
+    )
 
 
 def download(project: str, version: str, folder: Path) -> Path:

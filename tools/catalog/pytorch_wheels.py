@@ -126,7 +126,7 @@ def _takes(project: str) -> dict[str, str]:
 
 
 def conda_table() -> str:
-    """The CPU builds, and the CUDA 12.9 builds, which alone have code for Pascal beside Blackwell."""
+    """The CPU builds, and the CUDA 12.9 builds, which serve Maxwell and Pascal after PyPI's wheels have stopped."""
     pythons: dict[tuple[str, str], set[str]] = defaultdict(set)
     for version, kind, python, __ in _conda_builds("pytorch"):
         if versions.matches(version, f">={OLDEST}") and kind in ("cpu", "cuda129"):

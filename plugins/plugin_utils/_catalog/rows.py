@@ -208,6 +208,7 @@ class Defect:
     message: str
     source: str
     release: Range = ""  # Of the framework.
+    variants: list[str] = field(default_factory=list)
     accelerator: Annotated[str, ("cpu", "cuda", "rocm")] = ""
     glibc: Range = ""
     capability: Range = ""

@@ -13,6 +13,7 @@ from ...module_utils._envs.container.docker_run import apptainer
 from ...module_utils._envs.recipe import project_name
 from .._formats import requirements, versions
 from .._solver import build_lines, cards, drivers, gpu_code, rules, search, wsl
+from .._solver.candidate import Candidate
 from .._solver.choice import Choice, ImageChoice, Served, Solution
 from .._solver.gpus import Gpu
 from .._solver.remarks import Remark
@@ -116,7 +117,8 @@ def _driver_reasons(wishes: Wishes, solution: Solution) -> Iterator[str]:
             yield f"The installed ROCm {series} is kept: {serves}."
         else:
             limit = " with the installed amdgpu" if protected.amdgpu and not solution.needs_newer_amdgpu else ""
-            yield f"ROCm {series} has the best {wishes.titles} for these cards on {machine.os_name}{limit}."
+            titles = listing(each.title for each in wishes.frameworks if not each.carries_rocm) or wishes.titles
+            yield f"ROCm {series} has the best {titles} for these cards on {machine.os_name}{limit}."
 
 
 def _card_warnings(wishes: Wishes, solution: Solution) -> Iterator[Remark]:
@@ -212,18 +214,27 @@ def _why_this_variant(choice: Choice) -> Iterator[str]:
         source = {"pypi": "PyPI", "conda-forge": "conda-forge", "vendor": vendors}[build.source]
         why = ", as your requirements name it" if candidate.is_listed else ""
         yield f"its variant is {build.variant}{why}, from {source}."
-    if wish.listed_variant and not candidate.is_listed:
-        instead = "; for that, set `accelerator: cpu`" if wish.listed_variant == "cpu" else ""
-        yield f"your requirements name the variant {wish.listed_variant}, which does not suit this host{instead}."
+    if wish.listed_variant not in ("", build.variant, build.accelerator):
+        why = "which is not to be had for this host and these settings"
+        why = (
+            "but this host gets a GPU build; for the CPU, set `accelerator: cpu`"
+            if wish.listed_variant == "cpu"
+            else why
+        )
+        yield f"your requirements name the variant {wish.listed_variant}, {why}."
     if choice.kept or choice.held_back or candidate.standing:
         return
-    newer = itertools.takewhile(lambda each: each.build.version != choice.version, choice.rivals)
-    serving = (each for each in newer if each.standing < 0 and not rules.judge(each) and each.grade == choice.grade)
+    of_vendor = (each for each in _newer_rivals(choice) if each.standing < 0)
+    serving = (each for each in of_vendor if not rules.judge(each) and each.grade == choice.grade)
     if other := next(serving, None):
         yield (
             f"{other.subject} ({other.build.variant}) would serve too, but only {vendors} has it. "
             f'To take it, set version: "{other.build.version}".'
         )
+
+
+def _newer_rivals(choice: Choice) -> Iterator[Candidate]:
+    return itertools.takewhile(lambda each: each.build.version != choice.version, choice.rivals)
 
 
 def why_it_suits(choice: Choice) -> str:
@@ -241,7 +252,7 @@ def _why_this_release(choice: Choice) -> str:
     among = f" that matches {versions.spoken(choice.wish.version)}" if choice.wish.version else ""
     if choice.candidate.is_listed:
         among += f" in the variant {choice.wish.listed_variant}"
-    elif not choice.standing and any(each.standing < 0 for each in choice.rivals):
+    elif not choice.standing and any(each.standing < 0 for each in _newer_rivals(choice)):
         among += " on PyPI or conda-forge"
     return f"is the newest {choice.grade} release here{among}."
 
@@ -330,7 +341,8 @@ def _hash_warnings(served: Served) -> Iterator[Remark]:
     elif wish.wheel:
         instead = "your own wheel"
     else:
-        instead = served.candidate.build.requirement
+        wish, build = served.settled.wish, served.candidate.build
+        instead = f"{build.requirement} from conda-forge" if build.source == "conda-forge" else build.requirement
         planned = project_name(instead)
     for project in wish.hashed_projects:
         if project not in (planned, *wish.framework.in_step) or project not in wish.hashes:

@@ -65,7 +65,7 @@ def _native(choice: Choice, rocm: RocmOnHost | None) -> PlannedEnvironment:
         "companion_bounds": [*map(_canonical, beside.constraints)],
         "companion_variables": sorted(advised),
         "overrides": settled.replacements,
-        "hashes": wish.hashes,
+        "hashes": settled.wish.hashes,
         "hidden_gpus": cards.choose(candidate.machine, wish).names_of_hidden(),
         "preload": catalog.preload(choice.accelerator),
         "rocm": rocm.in_use(targets) if rocm else None,
@@ -76,7 +76,7 @@ def _native(choice: Choice, rocm: RocmOnHost | None) -> PlannedEnvironment:
         "as_of": wish.as_of,
         "timeless": timeless([*ours, *bounds]) if wish.as_of else [],
         "acceptance": _acceptance(wish, settled.packages),
-        "labels": _labels(choice, libraries, xla=toolkit.ptxas if toolkit else True),
+        "labels": _labels(choice, libraries, xla=additions.compiles and (toolkit.ptxas if toolkit else True)),
     }
     if parts := [*map(project_name, build.parts), *wish.framework.in_step]:
         recipe["parts"] = parts

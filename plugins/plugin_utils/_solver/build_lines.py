@@ -52,6 +52,9 @@ def without(wish: Wish, lines: Sequence[str], why: str) -> Wish:
 
 def fitted(wish: Wish, build: Build) -> Wish:
     wish = _in_step(dataclasses.replace(wish, file_notes=[*wish.file_notes, *_notes(wish, build)]), build)
+    if build.source != "pypi" and build.variant != wish.listed_variant:  # The user's hashes are those of other files.
+        hashes = {name: each for name, each in wish.hashes.items() if name not in wish.hashed_projects}
+        wish = dataclasses.replace(wish, hashes=hashes)
     if build.toolkit is None:
         return without(wish, wish.cuda_lines, "this build uses no CUDA")
     if build.toolkit.included:
@@ -62,12 +65,13 @@ def fitted(wish: Wish, build: Build) -> Wish:
 
 def _in_step(wish: Wish, build: Build) -> Wish:
     """Take the label off a line for a project in `in_step`, and its range too if that misses the build's own."""
-    changed, notes = {}, []
+    changed, notes, hashes = {}, [], {**wish.hashes}
     for line in (each for each in (*wish.packages, *wish.constraints) if project_name(each) in build.matched):
         name = project_name(line)
         ours, plain = name + build.matched[name], requirements.with_range(line, public_range(line))
         if not constraints.overlap(plain, ours):
             plain = requirements.with_range(line, "")
+            hashes.pop(name, None)
             notes.append(f"{ours} takes the place of your {line}, since it goes with {wish.release(build.version)}.")
         changed[line] = plain
     if not changed:
@@ -77,6 +81,7 @@ def _in_step(wish: Wish, build: Build) -> Wish:
         packages=[changed.get(each, each) for each in wish.packages],
         constraints=[changed.get(each, each) for each in wish.constraints],
         file_notes=[*wish.file_notes, *notes],
+        hashes=hashes,
     )
 
 

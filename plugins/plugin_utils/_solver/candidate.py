@@ -76,8 +76,9 @@ class Candidate:
 
     @property
     def is_listed(self) -> bool:
-        """Whether it is the variant that the user's requirements name."""
-        return bool(self.build.variant) and self.build.variant == self.wish.listed_variant
+        """Whether the user's requirements name this variant. For the CPU any will do, unless they have hashes."""
+        is_named = bool(self.build.variant) and self.build.variant == self.wish.listed_variant
+        return is_named and (self.build.accelerator != "cpu" or bool(self.wish.hashed_projects))
 
     @property
     def standing(self) -> int:
@@ -188,7 +189,7 @@ class Candidate:
     def cudnn(self) -> str | None:
         """The minor release that its environment gets, which the cure of a defect may change."""
         toolkit = self.build.toolkit
-        return next((each.cudnn for each in self.defects if each.cudnn), toolkit.cudnn) if toolkit else None
+        return next((each.cudnn for each in self.defects if each.cudnn), toolkit.cudnn or None) if toolkit else None
 
     def cards_with(self, defect: rows.Defect) -> list[Gpu]:
         if defect.targets:
@@ -203,6 +204,7 @@ class Candidate:
         build = self.build
         return (
             defect.code not in build.cures
+            and (not defect.variants or build.variant in defect.variants)
             and defect.accelerator in ("", build.accelerator)
             and versions.matches(self.machine.glibc or _ANY_GLIBC, defect.glibc)
             and (not defect.cuda or (build.toolkit is not None and versions.matches(build.toolkit.cuda, defect.cuda)))

@@ -48,6 +48,7 @@ class Additions:
     variables: Mapping[str, str] = field(default_factory=dict)
     preferences: Sequence[str] = ()  # The versions that the release was tested with.
     wheel: OwnWheel | None = None
+    compiles: bool = True  # Whether the release can compile a model on this Python.
 
 
 class Framework(ABC):
