@@ -5,7 +5,6 @@ import random
 import subprocess
 import sys
 import venv
-from types import SimpleNamespace
 
 import pytest
 
@@ -14,6 +13,7 @@ from plugins.module_utils._envs.generation import Generation
 from plugins.module_utils._envs.layout import Layout
 from plugins.module_utils._envs.recipe import Recipe
 from plugins.module_utils._frameworks import known_frameworks
+from plugins.module_utils._frameworks.jax.on_host import JaxOnHost
 
 SHOW = "import json, os; print(json.dumps(dict(os.environ)))"
 
@@ -76,7 +76,7 @@ def test_looking_for_tensorflow_changes_nothing_and_importing_it_prepares_it(env
 
 
 def test_the_hook_waits_for_the_environments_own_framework(tmp_path, monkeypatch):
-    monkeypatch.setitem(known_frameworks.BY_NAME, "toy", SimpleNamespace(module="toy"))
+    monkeypatch.setitem(known_frameworks.BY_NAME, "toy", type("Toy", (JaxOnHost,), {"module": "toy"})())
     target = Generation(Layout(tmp_path), "a", 1)
     venv.create(target.prefix, symlinks=True)
     (target.site_packages / "nvidia/cuda_nvcc").mkdir(parents=True)

@@ -81,11 +81,19 @@ def _files(target: Generation, recipe: Recipe) -> dict[Path, str]:
 def _startup_files(target: Generation, recipe: Recipe) -> dict[Path, str]:
     prefix, site = target.prefix, target.site_packages or target.prefix
     module = site.resolve() / f"{STARTUP_MODULE}.py"
+    own = known_frameworks.possible_in(recipe.labels)
     # conda's CUDA comes first: where there is one, NVIDIA's wheels belong to another framework.
-    folders = [prefix / "lib", *sorted(site.glob("nvidia/*/lib"))]
+    folders = [prefix / "lib", *(site / name for each in own for name in each.library_folders)]
+    folders += sorted(site.glob("nvidia/*/lib"))
     matches = ([sorted(folder.glob(pattern)) for folder in folders] for pattern in recipe.preload)
     libraries = [path for by_folder in matches for path in next(filter(None, by_folder), [])]
     compiler = _xla_folder(target, site, recipe)
+    every = known_frameworks.BY_NAME.values()
+    present = [each for each in every if (site / each.module).is_dir()]
+    # All frameworks use NVIDIA's wheels. Any other CUDA or ROCm would replace the one that a second framework brings.
+    is_common = not recipe.rocm and all(
+        site / "nvidia" in path.parents for path in libraries if path.name.startswith("libcu")
+    )
     # The marker outlasts a renewal, which has only the recorded recipe.
     marker = target.records / "programs-on-path"
     programs = bool(recipe.acceptance and recipe.acceptance["conda"]) or marker.exists()
@@ -95,9 +103,17 @@ def _startup_files(target: Generation, recipe: Recipe) -> dict[Path, str]:
         "variables": {name: _bytes(value) for name, value in recipe.variables.items()},
         "libraries": [str(path.relative_to(prefix)) for path in libraries],
         "xla_folder": str(compiler.relative_to(prefix)) if compiler else "",
+        "xla_variables": [
+            name for each in present for name in each.cuda_folder_variables if name not in recipe.variables
+        ],
         "hidden_gpus": recipe.hidden_gpus,
         "rocm": _set_up_rocm(target, recipe.rocm, recipe.labels) if recipe.rocm else {},
-        "frameworks": [each.module for each in known_frameworks.possible_in(recipe.labels)],
+        "modules": {
+            "own": [each.module for each in own],
+            "libraries": sorted({each.module for each in (*own, *(present if is_common else ()))}),
+            "compiler": [name for each in every for name in each.compiling_modules] if _link_compilers(prefix) else [],
+            "cards": [each.module for each in every],
+        },
         "programs": programs,
         "for_uv": {} if recipe.image else for_uv,
     }
@@ -135,6 +151,8 @@ def _write(target: Generation, files: dict[Path, str]) -> None:
 
 def _set_up_rocm(target: Generation, rocm: RocmInUse, labels: Labels) -> dict[str, list[str]]:
     """Add the links that ROCm needs, and return its paths for the hook, so that no start has to read a binary."""
+    if known_frameworks.of(labels).carries_rocm:
+        return {"folders": [], "libraries": [], "targets": rocm["targets"]}
     needs = rocm_libraries.read(target, rocm, labels)
     rocm_libraries.add_links(target, rocm, needs)
     return {
@@ -144,12 +162,25 @@ def _set_up_rocm(target: Generation, rocm: RocmInUse, labels: Labels) -> dict[st
     }
 
 
+def _link_compilers(prefix: Path) -> bool:
+    """Give conda-forge's compilers their usual names, in a folder of their own. Return whether there are any."""
+    folder = prefix / startup.COMPILERS
+    for name in ("gcc", "g++"):
+        for program in prefix.glob(f"bin/{os.uname().machine}-conda-linux-gnu-{name}"):
+            folder.mkdir(parents=True, exist_ok=True)
+            if not (folder / name).is_symlink():
+                (folder / name).symlink_to(os.path.relpath(program, folder))
+    return folder.is_dir()
+
+
 def _xla_folder(target: Generation, site: Path, recipe: Recipe) -> Path | None:
     """The folder that has nvvm/libdevice, and bin/ptxas where the toolkit has one."""
     # A container's hook is written before its pip packages are installed.
     is_coming = recipe.image and "nvidia-cuda-nvcc-cu12" in map(project_name, recipe.pip)
     if is_coming or (site / "nvidia" / "cuda_nvcc").is_dir():
         return site / "nvidia" / "cuda_nvcc"
+    for program in site.glob("nvidia/cu[0-9]*/bin/ptxas"):  # From CUDA 13, NVIDIA's wheels share one folder.
+        return program.parents[1]
     libdevice = target.prefix / "lib" / "libdevice.10.bc"  # Where conda's cudatoolkit puts it.
     if not libdevice.exists():
         return None

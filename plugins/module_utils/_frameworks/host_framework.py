@@ -26,6 +26,7 @@ class HostFramework(abc.ABC):
     without_nccl: str  # A sentence on how to train on several cards with a build whose NCCL cannot.
     library_folders: tuple[str, ...] = ()  # Where in site-packages its own wheels may hold CUDA's libraries.
     cuda_folder_variables: tuple[str, ...] = ()  # Through these, a login script leads its XLA to another CUDA.
+    compiling_modules: tuple[str, ...] = ()  # The modules that call gcc or g++ while they run.
     carries_rocm = False  # Whether its ROCm builds bring ROCm, and load it themselves.
 
     @abc.abstractmethod

@@ -26,6 +26,9 @@ _BEFORE_ROCM_PATH = {"HIP_DEVICE_LIB_PATH": "amdgcn/bitcode", "LLVM_PATH": "llvm
 _NETWORK_FILE_SYSTEMS = ("nfs", "lustre", "gpfs", "beegfs", "cifs", "ceph")
 _PIP_COMMANDS = ("pip._internal.commands.install", "pip._internal.commands.check", "pip._internal.commands.show")
 _PERSONAL_MARKER = "/lib/gpulab-personal/in-use"
+COMPILERS = ".gpulab/compilers"  # It has links named gcc and g++, if the environment brings those.
+_CPP_HEADERS = "/usr/include/c++"  # It has a folder for each release of the host's g++, which brings C's headers too.
+_OLDEST_GCC = 10  # The first that knows -std=c++20.
 
 
 def start(
@@ -34,14 +37,17 @@ def start(
     variables: "dict[str, bytes]",
     libraries: "list[str]",
     xla_folder: str,
+    xla_variables: "list[str]",
     hidden_gpus: "list[str]",
     rocm: "dict[str, list[str]]",
-    frameworks: "list[str]",
+    modules: "dict[str, list[str]]",
     programs: bool,
     for_uv: "dict[str, str]",
 ) -> None:
-    """Set the variables now, and the rest once one of the modules in `frameworks` is imported.
+    """Set the variables now, and the rest once a framework is imported.
 
+    `modules` names the environment's `own` frameworks, those that use its `libraries`, those that need a `compiler`,
+    and those that use `cards`.
     Paths are relative to `prefix`, the generation's real folder. Values are bytes, which every locale can hold.
     With `programs` the environment's bin goes on PATH. `for_uv` has the variables of a personal environment, and is
     empty in a container, which has neither those nor the guard for pip.
@@ -68,30 +74,42 @@ def start(
         folders = dict.fromkeys([sys.prefix + "/bin", prefix + "/bin", os.environ.get("PATH", os.defpath)])
         _set("PATH", os.pathsep.join(folders))
     if for_uv:
-        sys.meta_path.insert(0, _Guard({*_PIP_COMMANDS, *(frameworks if personal else ())}, personal=personal))
-    _prepare_for(frameworks, prefix, libraries, xla_folder, hidden_gpus, rocm)
+        sys.meta_path.insert(0, _Guard({*_PIP_COMMANDS, *(modules["own"] if personal else ())}, personal=personal))
+    if libraries or xla_folder or rocm:
+        _before(modules["libraries"], lambda: _offer_libraries(prefix, libraries, xla_folder, xla_variables, rocm))
+    _before(modules["compiler"], lambda: _offer_compilers(prefix))
+    if hidden_gpus:  # The last hook runs first, and so before any library can start a card.
+        variable = "ROCR_VISIBLE_DEVICES" if rocm else "CUDA_VISIBLE_DEVICES"
+        _before(modules["cards"], lambda: _hide(hidden_gpus, prefix + "/.gpulab/driver_probe.py", variable))
 
 
-def _prepare_for(
-    frameworks: "list[str]",
-    prefix: str,
-    libraries: "list[str]",
-    xla_folder: str,
-    hidden_gpus: "list[str]",
-    rocm: "dict[str, list[str]]",
+def _before(modules: "list[str]", prepare: "Callable[[], None]") -> None:
+    if modules:
+        sys.meta_path.insert(0, _BeforeImport(modules, prepare))
+
+
+def _offer_libraries(
+    prefix: str, libraries: "list[str]", xla_folder: str, xla_variables: "list[str]", rocm: "dict[str, list[str]]"
 ) -> None:
-    def prepare() -> None:
-        _preload([os.path.join(prefix, each) for each in libraries])
-        if xla_folder:
-            _show_xla_its_compiler(os.path.join(prefix, xla_folder))
-        if hidden_gpus:
-            variable = "ROCR_VISIBLE_DEVICES" if rocm else "CUDA_VISIBLE_DEVICES"
-            _hide(hidden_gpus, prefix + "/.gpulab/driver_probe.py", variable)
-        if rocm:
-            _load_rocm(rocm)
+    _preload([os.path.join(prefix, each) for each in libraries])
+    if xla_folder:
+        _show_xla_its_compiler(os.path.join(prefix, xla_folder), xla_variables)
+    if rocm:
+        _load_rocm(rocm)
 
-    if libraries or xla_folder or hidden_gpus or rocm:
-        sys.meta_path.insert(0, _BeforeImport(frameworks, prepare))
+
+def _offer_compilers(prefix: str) -> None:
+    """Put the environment's gcc and g++ on PATH: last, unless the system's own are incomplete or too old.
+
+    CC and CXX stay as they are, since they would also steer a job's other builds and nvcc. The environment's bin goes
+    last, for the tools that such builds call, such as openssl.
+    """
+    folders = os.environ.get("PATH", os.defpath).split(os.pathsep)
+    releases = [each.split(".")[0] for each in os.listdir(_CPP_HEADERS)] if os.access(_CPP_HEADERS, os.R_OK) else []
+    is_fit = any(int(each) >= _OLDEST_GCC for each in releases if each.isdigit())
+    systems = [index for index, each in enumerate(folders) if each.rstrip("/") in ("/usr/bin", "/bin")]
+    folders.insert(systems[0] if systems and not is_fit else len(folders), os.path.join(prefix, COMPILERS))
+    _set("PATH", os.pathsep.join([*folders, prefix + "/bin"]))
 
 
 def take_back() -> None:
@@ -235,8 +253,9 @@ class _BeforeImport:
 
 def _choose_rocm(rocm: "dict[str, list[str]]", variables: "dict[str, str]") -> None:
     """Point XLA at this environment's ROCm. A login script may name another release's bitcode and linker."""
-    folder = variables.get("ROCM_PATH", rocm["folders"][0])
-    if os.path.isdir(folder) or "ROCM_PATH" not in os.environ:  # An image may keep its ROCm elsewhere, and say where.
+    folder = variables.get("ROCM_PATH", "".join(rocm["folders"][:1]))  # A framework that carries ROCm has no folder.
+    # An image may keep its ROCm elsewhere, and say where.
+    if folder and (os.path.isdir(folder) or "ROCM_PATH" not in os.environ):
         _set("ROCM_PATH", folder)
         for name, place in _BEFORE_ROCM_PATH.items():
             if name in os.environ:
@@ -313,7 +332,11 @@ def _preload(libraries: "list[str]") -> None:
             PRELOAD_ERRORS[os.path.basename(path)] = str(error)
 
 
-def _show_xla_its_compiler(folder: str) -> None:
+def _show_xla_its_compiler(folder: str, variables: "list[str]") -> None:
+    """A framework may prefer the CUDA that one of `variables` names, as a login script sets them."""
+    for name in variables:
+        if name in os.environ:
+            _set(name, folder)
     flags = os.environ.get("XLA_FLAGS", "")
     # Without a leading dash, the value names a file of flags.
     if "xla_gpu_cuda_data_dir" not in flags and flags.lstrip()[:1] in ("", "-"):

@@ -91,7 +91,7 @@ def unfit(target: Generation, probe: Callable[..., KfdAnswer]) -> str | None:
     someone may have replaced them since the build.
     """
     rocm, framework = target.recipe.rocm, known_frameworks.of(target.labels)
-    if not rocm:
+    if not rocm or framework.carries_rocm:  # Its own probe then shows where each library comes from.
         return None
     needs = rocm_libraries.read(target, rocm, target.labels)
     answer = probe(*map(str, needs.in_order))

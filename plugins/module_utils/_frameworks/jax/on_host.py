@@ -28,7 +28,7 @@ _KNOWN_FAILURES = {
         "XLA has no ptxas or libdevice that suits the card. Remove nvidia-cuda-nvcc from your packages, and "
         "CUDA_ROOT from jax_variables."
     ),
-    r"built using AVX\w* instructions": "jaxlib needs a CPU with AVX. In a virtual machine, pass the host's CPU through.",
+    r"was built using AVX": "jaxlib needs a CPU with AVX. In a virtual machine, pass the host's CPU through.",
     r"no supported devices found": "The cards have too little free memory, or are too old for this build.",
     r"JAX lists \d+ of": "It leaves cards out if JAX_PLATFORMS or JAX_CUDA_VISIBLE_DEVICES in jax_variables says so.",
 }

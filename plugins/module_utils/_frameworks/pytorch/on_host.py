@@ -48,6 +48,7 @@ class PyTorchOnHost(HostFramework):
     probe_variables: ClassVar[Mapping[str, str]] = {}  # It takes only the memory that it uses.
     without_nccl = 'To train on several, give init_process_group backend="gloo", or try another release.'
     library_folders = ("torch/lib",)
+    compiling_modules = ("torch", "triton")
     carries_rocm = True
 
     def binaries_folder(self, site_packages: Path) -> Path | None:
