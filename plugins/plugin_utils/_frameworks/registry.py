@@ -15,11 +15,12 @@ from .._settings.framework_role import FrameworkRole
 from .._settings.gpu_host import GpuHost
 from .._solver.framework import FileOpener, Framework
 from .._solver.machine import Machine
+from .jax.planning import Jax
 from .pytorch.planning import PyTorch
 from .tensorflow.planning import TensorFlow
 
 DEFAULT_FRAMEWORK: type[Framework] = TensorFlow  # The one that is meant wherever none is named.
-FRAMEWORKS: dict[str, type[Framework]] = {each.name: each for each in (TensorFlow, PyTorch)}
+FRAMEWORKS: dict[str, type[Framework]] = {each.name: each for each in (TensorFlow, PyTorch, Jax)}
 
 
 def load_catalog(own_rows: object = None) -> Catalog:

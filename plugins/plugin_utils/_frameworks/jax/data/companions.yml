@@ -1,0 +1,20 @@
+---
+# What the packages that are used with JAX do not declare. A row applies where all of its conditions hold.
+- code: keras-export
+  packages: [keras, keras-hub, keras-nlp, keras-cv, keras-tuner, scikeras]
+  release: "<0.4.30"
+  constraints: ["keras<3.12"]
+  message: newer Keras names JAX 0.4.20 as its floor, but imports jax.export, which came with 0.4.30
+  source: installed with 0.4.23, where Keras 3.16.0 fails and 3.11.3 trains, and with 0.4.30; the wheels between
+- code: flax-abstract-mesh
+  packages: [flax]
+  release: "<0.4.32"
+  constraints: ["flax<0.10.4"]
+  message: newer flax.nnx imports a class that came with JAX 0.4.32
+  source: installed with 0.4.30, where flax 0.10.4 fails and 0.10.3 works; the wheels between
+- code: orbax-tree
+  packages: [orbax-checkpoint, orbax, flax]
+  release: "<0.4.25"
+  constraints: ["orbax-checkpoint<0.5.15"]
+  message: newer orbax-checkpoint saves with jax.tree, which came with JAX 0.4.25
+  source: installed with 0.4.23, where orbax-checkpoint 0.5.16 fails and 0.5.14 works; the wheels between
