@@ -12,10 +12,11 @@ sys.path[0] = str(Path(__file__).resolve().parents[1])
 
 from plugins.module_utils._base.errors import StackError
 from plugins.plugin_utils._catalog import catalog
+from plugins.plugin_utils._frameworks.jax import tables as jax_tables
 from plugins.plugin_utils._frameworks.pytorch import tables as pytorch_tables
 from plugins.plugin_utils._frameworks.tensorflow import measured, tables
 from plugins.plugin_utils._frameworks.tensorflow.tables import DATA
-from tools.catalog import compare, gpus, index, measure, page, pytorch_wheels, tested
+from tools.catalog import compare, gpus, index, jax_wheels, measure, page, pytorch_wheels, tested
 
 
 def main() -> None:
@@ -28,6 +29,8 @@ def main() -> None:
     commands.add_parser("tested", help="the preferred dependencies, from the index").add_argument("series", nargs="*")
     pytorch = commands.add_parser("pytorch", help="PyTorch's releases, from its wheels and from conda-forge")
     pytorch.add_argument("again", nargs="*", help="part of a name, such as ==2.9, to read a second time")
+    jax = commands.add_parser("jax", help="JAX's builds, from the index and from its plugins' wheels")
+    jax.add_argument("again", nargs="*", help="part of a name, such as 0.12 or +cuda13, to read a second time")
     commands.add_parser("page", help="docs/compatibility.md, from the planner")
     arguments = parser.parse_args()
     findings: list[str] = []
@@ -41,6 +44,9 @@ def main() -> None:
         file = pytorch_tables.DATA / "releases.tsv"
         _rewrite(file, pytorch_wheels.releases_table(file.read_text(encoding="utf-8"), arguments.again))
         _rewrite(pytorch_tables.DATA / "conda.tsv", pytorch_wheels.conda_table())
+    elif arguments.command == "jax":
+        file = jax_tables.DATA / "builds.tsv"
+        _rewrite(file, jax_wheels.builds_table(file.read_text(encoding="utf-8"), arguments.again))
     elif arguments.command == "page":
         _rewrite(page.FILE, page.text())
     elif arguments.command == "tested":

@@ -21,12 +21,12 @@ _GLIBC_OF_TAG = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": 
 
 
 @cache
-def wheels(project: str) -> dict[str, list[DistributionPackage]]:
-    """By version, without pre-releases."""
+def wheels(project: str, tag: str = "manylinux") -> dict[str, list[DistributionPackage]]:
+    """Those with that in their name, by version, without pre-releases."""
     found = defaultdict(list)
     with _client() as client:
         for file in client.get_project_page(project).packages:
-            if "manylinux" in file.filename and re.fullmatch(r"[\d.]+(post\d+)?", file.version or ""):
+            if tag in file.filename and re.fullmatch(r"[\d.]+(post\d+)?", file.version or ""):
                 found[str(file.version)].append(file)
     return dict(found)
 

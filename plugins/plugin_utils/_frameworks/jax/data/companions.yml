@@ -5,7 +5,13 @@
   release: "<0.4.30"
   constraints: ["keras<3.12"]
   message: newer Keras names JAX 0.4.20 as its floor, but imports jax.export, which came with 0.4.30
-  source: installed with 0.4.23, where Keras 3.16.0 fails and 3.11.3 trains, and with 0.4.30; the wheels between
+  source: installed 3.16.0, which fails with 0.4.23 and trains with 0.4.30, and 3.11.3 with 0.4.26; the wheels between
+- code: keras-splash-attention
+  like: keras-export
+  release: "==0.4.23"
+  constraints: ["keras<3.9.1"]
+  message: newer Keras imports a kernel that came with JAX 0.4.24
+  source: installed with 0.4.23, where Keras 3.11.3 fails and 3.9.0 trains; the wheels between
 - code: flax-abstract-mesh
   packages: [flax]
   release: "<0.4.32"
