@@ -16,7 +16,7 @@ from plugins.module_utils._in_env import personal_command
 from tests.manual import plays, settings
 from tests.manual.pages import ROOT
 from tools import check as checks
-from tools import quickstart
+from tools import prove, quickstart
 
 PLAYBOOKS = {file.stem for file in ROOT.glob("playbooks/*.yml")}
 # Other people's programs: the test that runs the same, or the code that names the file, and what they must share.
@@ -105,6 +105,13 @@ def _personal(arguments):
         raise AssertionError(f"gpulab-personal refuses {arguments}") from None
 
 
+def _prove(arguments):
+    try:
+        prove.parser().parse_args(arguments)
+    except SystemExit:
+        raise AssertionError(f"prove.py refuses {arguments}") from None
+
+
 def _tunnel(arguments):
     assert re.fullmatch(r"-L (\d+):127\.0\.0\.1:\1 [\w-]+", " ".join(arguments))
 
@@ -116,6 +123,7 @@ _PROGRAMS = {
     "ansible-galaxy": lambda arguments: _parsed(GalaxyCLI, "ansible-galaxy", arguments),
     "quickstart.py": _quickstart,
     "check.py": _checks,
+    "prove.py": _prove,
     "python": _python,
     "ssh": _tunnel,
 }

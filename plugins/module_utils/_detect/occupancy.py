@@ -13,7 +13,7 @@ NEEDED_MB = 1024
 # A job that takes "all" memory leaves up to 1.8 GB, which its own libraries will still grow into.
 NEEDED_BESIDE_A_JOB_MB = 2560
 # How a lack of memory shows, often as a library's fault.
-OUT_OF_MEMORY = re.compile(r"OUT_OF_MEMORY|out of memory|ResourceExhausted|ALLOC_FAILED|STATUS_NOT_INITIALIZED")
+OUT_OF_MEMORY = re.compile(r"OUT_OF_MEMORY|out of memory|(?i:Resource_?Exhausted)|ALLOC_FAILED|STATUS_NOT_INITIALIZED")
 
 
 def busy(root: Sysroot, addresses: list[str], failure: str = "") -> list[str]:

@@ -14,6 +14,7 @@ _VENDORS = re.compile(
     r"|amdhip64|hsa-runtime64|rocblas|MIOpen|rccl)(-[0-9a-f]{8})?\.so"
 )
 _OLDEST_FOR_TRITON = (7, 0)
+_AMD_FOR_TRITON = re.compile(r"gfx(90a|9[45]|1[12])")  # On older cards it works only with some releases.
 _COMPILING_OFF = ("TORCHDYNAMO_DISABLE", "TORCH_COMPILE_DISABLE")
 
 
@@ -151,7 +152,12 @@ class PyTorchProbe(LadderProbe):
         return self._xla_is_complete and self._since(2) and not is_off
 
     def _can_compile_for(self, device: str) -> bool:
-        return device == "cpu" or tuple(self.torch.cuda.get_device_capability(device)) >= _OLDEST_FOR_TRITON
+        if device == "cpu":
+            return True
+        card = self.torch.cuda.get_device_properties(device)
+        if self._rocm:
+            return self._since(2, 4) and bool(_AMD_FOR_TRITON.match(card.gcnArchName))
+        return (card.major, card.minor) >= _OLDEST_FOR_TRITON
 
     def _training_step(self, images: Any, kernel: Any, bias: Any) -> Any:
         torch, weights = self.torch, [kernel.requires_grad_(), bias.requires_grad_()]

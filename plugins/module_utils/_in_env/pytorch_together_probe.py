@@ -28,6 +28,18 @@ class PyTorchTogether(TogetherProbe):
         say(step="importing PyTorch")
         self.torch, self.np = importlib.import_module("torch"), importlib.import_module("numpy")
 
+    def passes(self, stage: str) -> bool:
+        """The copies get a process that then ends, since a card in exclusive mode admits only one at a time."""
+        if stage != "copies":
+            return super().passes(stage)
+        child = os.fork()
+        if not child:
+            os._exit(0 if super().passes(stage) else 1)
+        status = os.waitpid(child, 0)[1]
+        if os.WIFSIGNALED(status):  # The caller words a crash.
+            os.kill(os.getpid(), os.WTERMSIG(status))
+        return status == 0
+
     def square_across(self, numbers: Any, sender: int, receiver: int) -> Any:
         start = self.torch.from_numpy(numbers).to(self._device(sender))
         doubled = (start + start).to(self._device(receiver))

@@ -43,6 +43,9 @@ class TogetherProbe(abc.ABC):
     def sum_over_all(self, numbers: Any) -> "list[Any] | None":
         """All-reduce 3 * numbers * (index + 1) from each card, and return each card's sum. None if it has no means."""
 
+    def passes(self, stage: str) -> bool:
+        return attempt(stage, getattr(self, stage))
+
     def start(self) -> "dict[str, object]":
         os.environ.setdefault("NCCL_DEBUG", "WARN")  # Otherwise NCCL's errors name no cause.
         self.load()
@@ -79,5 +82,5 @@ def _require(result: Any, expected: Any, name: str) -> None:
 def work_together(probe_type: "type[TogetherProbe]") -> None:
     """Run the stages on the cards that the program's argument names, until one fails."""
     probe = probe_type(json.loads(sys.argv[1]))
-    all(attempt(stage, getattr(probe, stage)) for stage in ("start", "copies", "all_reduce"))
+    all(map(probe.passes, ("start", "copies", "all_reduce")))
     os._exit(0)  # Tearing NCCL down can hang, and proves nothing.
