@@ -13,7 +13,7 @@ from plugins.module_utils._verify import together
 
 TENSORFLOW = TensorFlowOnHost()
 LADDER = {"rungs": ["libraries"], "libraries": [], "gpus": [], "xla": False, "rocm": False, "image": True}
-DOCTOR = {"seconds": 60, "variables": [], "home": "/nonexistent"}
+DOCTOR = {"seconds": 60, "variables": [], "home": "/nonexistent", "avoid": []}
 
 
 @pytest.mark.parametrize(("probe", "asked"), [(tensorflow_probe, LADDER), (tensorflow_doctor_probe, DOCTOR)])
