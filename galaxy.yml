@@ -5,10 +5,10 @@ version: 1.0.0
 readme: README.md
 authors:
   - gpulab.stack contributors
-description: Takes a Linux host or fleet to a TensorFlow that provably computes on its GPU, or says why it cannot.
+description: Takes a Linux host or fleet to a TensorFlow, PyTorch or JAX that provably computes on its GPU, or says why it cannot.
 license:
   - GPL-3.0-or-later
-tags: [linux, infrastructure, gpu, nvidia, cuda, tensorflow, conda]
+tags: [linux, infrastructure, gpu, nvidia, cuda, tensorflow, pytorch, jax, conda]
 repository: https://example.invalid/gpulab/stack # Galaxy requires one; the project has no public home yet.
 dependencies: {}
 build_ignore:

@@ -40,8 +40,9 @@ class ActionModule(StackAction):
         return {"hints": hints, "shell_init": None if whole_stack else self.settings.of(CondaEnv).shell_init}
 
     def _of_unlisted(self, role: type[FrameworkRole]) -> str:
-        """A warning, if the framework has variables. The playbook bake sets every framework's `verify` itself."""
-        keys = [key for key in role.declared() if not (key == "verify" and "__gpulab_bakes" in self.task_vars)]
+        """A warning, if the framework has variables. Of every framework, bake sets `verify` and the doctor heeds it."""
+        uses_verify = "__gpulab_bakes" in self.task_vars or HostState.of(self.task_vars).playbook == "doctor"
+        keys = [key for key in role.declared() if not (key == "verify" and uses_verify)]
         names = [name for name in map(role.variable, keys) if name in self.task_vars]
         if not names:
             return ""

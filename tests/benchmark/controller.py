@@ -2,6 +2,7 @@
 
 import json
 import random
+import sys
 from pathlib import Path
 
 from plugins.plugin_utils._base.refusal import RefusalError
@@ -17,7 +18,9 @@ from .measuring import medians, row, seconds
 
 
 def forget_everything():
-    for module in (catalog, systems, tables, versions):
+    """Empty the caches of the catalog, the frameworks' parts included."""
+    of_frameworks = [module for name, module in sys.modules.items() if ".plugin_utils._frameworks." in name]
+    for module in (catalog, systems, versions, *of_frameworks):
         for function in vars(module).values():
             getattr(function, "cache_clear", lambda: None)()
 
@@ -44,6 +47,9 @@ def planning():
     row("one plan, catalog in memory", f"{warm * 1000:.1f} ms", "")
     (by_name,) = medians(lambda: (forget_everything(), questions.plan({"host": {"gpus": ["K80", "GT 710"]}})))
     row("one plan for old cards by name, catalog read", f"{by_name * 1000:.1f} ms", "target 50 ms")
+    three = {**request, "environments": [{"framework": name} for name in ("tensorflow", "pytorch", "jax")]}
+    cold, warm = medians(lambda: (forget_everything(), questions.plan(three)), lambda: questions.plan(three))
+    row("a plan for all three, catalog read", f"{cold * 1000:.1f} ms", f"target 50 ms; in memory {warm * 1000:.1f} ms")
 
     fleet = [random_request(random.Random(seed)) for seed in range(1000)]
     refused = []

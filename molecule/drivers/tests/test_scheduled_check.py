@@ -77,3 +77,14 @@ def test_never_removes_all_of_it(host, site):
     )
     assert host.out(f"ls $(dirname {METRICS}); systemctl list-units --plain --no-legend 'gpulab-check*'") == ""
     assert site(tensorflow_check_schedule="never").succeeded().changed == 0
+
+
+def test_frameworks_share_the_timer(host, site):
+    jax = {"gpu_host_frameworks": "jax", "jax_accelerator": "cpu"}
+    site(tensorflow_check_schedule="daily").succeeded()
+    site(**jax, jax_check_schedule="weekly").succeeded()
+    found = checked(host)
+    assert [found["gpulab_verification_rung", name] for name in ("tensorflow", "jax")] == [4, 5]
+    assert site(tensorflow_check_schedule="daily").succeeded().changed == 0
+    site(**jax, jax_check_schedule="never").succeeded()
+    assert host.out("grep OnCalendar /etc/systemd/system/gpulab-check.timer") == "OnCalendar=daily"

@@ -8,7 +8,7 @@ from ...module_utils._contracts.choices import RUNGS
 from ...module_utils._contracts.doctor import CheckupRequest, DoctorRequest, Evidence, Examination, Scripts
 from ...module_utils._contracts.facts import Facts
 from .._catalog.catalog import Catalog
-from .._frameworks.registry import FRAMEWORKS, leading, listed
+from .._frameworks.registry import FRAMEWORKS, leading
 from .._settings.conda_env import CondaEnv
 from .._settings.declaration import Settings
 from .._settings.gpu_host import GpuHost
@@ -33,7 +33,7 @@ def doctor_request(settings: Settings, facts: Facts, catalog: Catalog) -> Doctor
     return {
         **_shared(settings, facts, catalog, own.doctor_timeout),
         "interpreters": own.doctor_interpreters,
-        "rung": min((settings.of(each.role).verify for each in listed(settings)), key=RUNGS.index),
+        "rung": min((settings.of(each.role).verify for each in FRAMEWORKS.values()), key=RUNGS.index),
     }
 
 

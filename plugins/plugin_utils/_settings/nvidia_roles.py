@@ -102,9 +102,11 @@ class NvidiaDriverRole(Group):
     verify = Setting(
         optional(_DRIVER_PROOF),
         "V(compute) runs a kernel on each card, and V(driver) only lists the cards. Unset, V(compute), unless "
-        "C(tensorflow_verify) stops below that rung.",
+        "C(tensorflow_verify), or that of the first listed framework, stops below that rung.",
     )
-    verify_user = Setting(optional(TEXT), "Who runs the proof. Unset, C(tensorflow_verify_user), or else C(nobody).")
+    verify_user = Setting(
+        optional(TEXT), "Who runs the proof. Unset, the first listed framework's C(verify_user), or else C(nobody)."
+    )
 
 
 class CudaToolkitRole(Group):
@@ -126,7 +128,7 @@ class CudaToolkitRole(Group):
     version = Setting(
         optional(_CUDA),
         'The default toolkit, such as V("12.9"). Unset or V(auto), the host\'s present default if it fits, else that '
-        "of the planned TensorFlow, else the newest that the cards and the driver can run.",
+        "of the planned environments, else the newest that the cards and the driver can run.",
         planned=True,
     )
     extra_versions = Setting(
@@ -155,5 +157,5 @@ class CudaToolkitRole(Group):
     verify = Setting(
         optional(_TOOLKIT_PROOF),
         "V(compute) runs the compiled kernel on each card, and V(compile) does not use the cards. Unset, "
-        "V(compute), unless C(tensorflow_verify) stops below that.",
+        "V(compute), unless C(tensorflow_verify), or that of the first listed framework, stops below that.",
     )

@@ -39,7 +39,7 @@ class RocmDriverRole(Group):
     version = Setting(
         _RELEASE,
         'The default release, such as V("6.4") or V("7.2.4"). V(auto) is the one with L(the best '
-        "TensorFlow,docs/planning.md#what-auto-chooses), but it keeps a ROCm that someone else installed.",
+        "releases,docs/planning.md#what-auto-chooses), but it keeps a ROCm that someone else installed.",
         default="auto",
         planned=True,
     )

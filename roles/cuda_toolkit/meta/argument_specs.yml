@@ -13,7 +13,7 @@ argument_specs:
       cuda_toolkit_version:
         description:
           - The default toolkit, such as V("12.9"). Unset or V(auto), the host's present default if it fits, else that of
-            the planned TensorFlow, else the newest that the cards and the driver can run.
+            the planned environments, else the newest that the cards and the driver can run.
         type: str
       cuda_toolkit_extra_versions:
         description:
@@ -44,5 +44,5 @@ argument_specs:
       cuda_toolkit_verify:
         description:
           - V(compute) runs the compiled kernel on each card, and V(compile) does not use the cards. Unset, V(compute), unless
-            C(tensorflow_verify) stops below that.
+            C(tensorflow_verify), or that of the first listed framework, stops below that.
         type: str

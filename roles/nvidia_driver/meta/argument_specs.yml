@@ -63,10 +63,10 @@ argument_specs:
         type: str
       nvidia_driver_verify:
         description:
-          - V(compute) runs a kernel on each card, and V(driver) only lists the cards. Unset, V(compute), unless C(tensorflow_verify)
-            stops below that rung.
+          - V(compute) runs a kernel on each card, and V(driver) only lists the cards. Unset, V(compute), unless C(tensorflow_verify),
+            or that of the first listed framework, stops below that rung.
         type: str
       nvidia_driver_verify_user:
         description:
-          - Who runs the proof. Unset, C(tensorflow_verify_user), or else C(nobody).
+          - Who runs the proof. Unset, the first listed framework's C(verify_user), or else C(nobody).
         type: str

@@ -22,3 +22,4 @@ pytorch_check_rung: null
 pytorch_runner_units: []
 pytorch_rollback_name: null
 pytorch_rollback_generation: null
+pytorch_variant: auto

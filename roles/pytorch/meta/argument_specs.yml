@@ -70,7 +70,7 @@ argument_specs:
         description:
           - The environments. Leaving one out never deletes it. Each has a C(name), and may have its own C(version), C(python),
             C(accelerator), C(as_of), C(packages), C(conda_packages), C(requirements_file), C(test_command), C(skip_imports),
-            C(variables), C(jupyter_kernel) and C(state) in place of the variable of that name.
+            C(variables), C(jupyter_kernel), C(state) and C(variant) in place of the variable of that name.
         type: raw
         default:
           - name: pytorch
@@ -114,6 +114,11 @@ argument_specs:
           - The generation that a rollback returns to. Unset, the one that was in use before.
           - A whole number.
         type: raw
+      pytorch_variant:
+        description:
+          - The build, by PyTorch's own label such as V(cu126) or V(rocm7.2). V(auto) takes the best for the host.
+        type: raw
+        default: auto
   rollback:
     short_description: Return an environment to an earlier generation
     options:

@@ -14,7 +14,7 @@ argument_specs:
         default: present
       rocm_driver_version:
         description:
-          - The default release, such as V("6.4") or V("7.2.4"). V(auto) is the one with L(the best TensorFlow,docs/planning.md#what-auto-chooses),
+          - The default release, such as V("6.4") or V("7.2.4"). V(auto) is the one with L(the best releases,docs/planning.md#what-auto-chooses),
             but it keeps a ROCm that someone else installed.
         type: raw
         default: auto
