@@ -77,6 +77,10 @@ options:
           TensorFlow.
         type: str
         default: published
+      variant:
+        description: A build by PyTorch's own label, such as V(cu126). Only for PyTorch.
+        type: str
+        default: auto
       as_of:
         description: A date such as V(2020-06-30). The framework and the pip packages are chosen as on that day.
         type: str

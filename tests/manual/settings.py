@@ -8,6 +8,7 @@ import jinja2
 from plugins.plugin_utils._envs import conda_options, described
 from plugins.plugin_utils._formats import requirements, values
 from plugins.plugin_utils._frameworks.groups import GROUPS
+from plugins.plugin_utils._frameworks.registry import FRAMEWORKS
 from plugins.plugin_utils._settings.declaration import Settings
 from plugins.plugin_utils._settings.gpu_host import GpuHost
 from plugins.plugin_utils._settings.playbooks import Playbooks
@@ -47,7 +48,8 @@ def _request(given, loaded_driver):
     toolkit = {"cuda_toolkit_state": "present"} if any(name.startswith("cuda_toolkit_") for name in given) else {}
     host = {"os": "ubuntu 24.04", "gpus": ["MI210" if "rocm" in str(given) else "T4"], "docker": True}
     loaded = {"nvidia_driver": loaded_driver, "nvidia_smi": {"status": "ok"}} if loaded_driver else {}
-    run = {"by": "site", **toolkit, **given}
+    named = [each for each in FRAMEWORKS if any(name.startswith(f"{each}_") for name in given)]
+    run = {"by": "site", "gpu_host_frameworks": named or None, **toolkit, **given}
     return {"host": {**host, **loaded}, "catalog": given.get("gpu_host_catalog"), "run": run}
 
 
