@@ -80,6 +80,7 @@ def cases():
         "wheel": (_wheel, 30),
         "lock": (_lock, 70),
         "ask": (_question, 30),
+        "pytorch": (_pytorch, 30),
     }
     drawn = {
         f"{name}-{number}": draw(random.Random(f"{name}-{number}"))
@@ -372,6 +373,18 @@ def _lock(dice):
         lock_of_1_0=dice.random() < 0.3,
         host=dice.choice(["gpu1", "gpu1", "added-later"]),
     )
+
+
+def _pytorch(dice):
+    cards = dice.choice([[], [], *([each] for each in (*NVIDIA, "MI210", "MI300X", "RX6700XT", "RX9070"))])
+    packages = [["torchvision", "torchaudio"], ["torch==2.1.0+cu118"], ["torchvision==0.15.2"]]
+    variables = {
+        "gpu_host_frameworks": dice.choice([["pytorch"], ["pytorch"], ["tensorflow", "pytorch"]]),
+        **_some(dice, 0.3, pytorch_version=["1.7", "1.12", "2.2", "2.7", "2.14"], pytorch_packages=packages),
+        **_some(dice, 0.1, pytorch_python=["3.9", "3.12"], pytorch_variant=["cu126"]),
+    }
+    case = Case("site", facts(cards, _system(dice), _driver(dice)), variables)
+    return replace(case, locked_for=case) if dice.random() < 0.2 else case
 
 
 def _question(dice):

@@ -55,8 +55,14 @@ def _outcome(answer):
     driver, rocm = plan["nvidia_driver"], plan["rocm"]
     parts = [f"{driver['action']} {driver['branch']}"] if driver else []
     parts += [f"{rocm['action']} ROCm {rocm['version']}"] if rocm else []
-    parts += [each["image"] or f"{each['tensorflow']} {each['accelerator']}" for each in plan["environments"]]
+    parts += [each["image"] or _release(each) for each in plan["environments"]]
     return ", ".join([*parts, *(each["code"] for each in plan["warnings"])]) or "nothing"
+
+
+def _release(planned):
+    if "tensorflow" in planned:
+        return f"{planned['tensorflow']} {planned['accelerator']}"
+    return f"{planned['framework']} {planned['version']} {planned['accelerator']}"
 
 
 def _digests(answer):

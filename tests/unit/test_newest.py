@@ -57,6 +57,13 @@ def test_new_yanked_and_deleted_releases_are_reported():
     assert parts.differences(written, written) == []
 
 
+def test_a_new_release_or_patch_of_another_framework_is_reported():
+    known = ["2.15.0", "2.16.0"]
+    assert parts.lacking("torch", known, ["1.6.0", *known], "pytorch").state == "ok"
+    line = parts.lacking("torch", known, ["1.6.0", "2.15.0", "2.15.1", "2.16.0", "2.17.0"], "pytorch")
+    assert "**FAILED**: The index has torch 2.15.1 and 2.17.0, which the catalog lacks" in str(line)
+
+
 def test_a_constraint_is_needed_while_any_release_fails_without_it():
     defect = TABLES.defects["numpy-2"]
     needed = parts.need_of(defect, lambda release: "no import" * (release.version == "2.10.1"))

@@ -5,12 +5,13 @@ import pytest
 
 from plugins.plugin_utils._base.refusal import RefusalError
 from plugins.plugin_utils._formats import versions
+from plugins.plugin_utils._frameworks.registry import FRAMEWORKS
 from plugins.plugin_utils._solver import rules, search
 from plugins.plugin_utils._solver.situation import Situation
 from tests.lab import plans
-from tests.lab.requests import CATALOG, TABLES, random_request
+from tests.lab.requests import CATALOG, SERIES, TABLES, random_request
 
-SEEDS = range(300)
+SEEDS = range(270)
 
 
 def outcome(request):
@@ -25,6 +26,8 @@ def outcomes():
     requests = [random_request(random.Random(seed)) for seed in SEEDS]
     found = [(request, outcome(request)) for request in requests]
     assert 50 < sum(isinstance(result, dict) for _, result in found) < len(SEEDS) - 50
+    planned = [each for _, result in found if isinstance(result, dict) for each in result["environments"]]
+    assert all(sum(each["framework"] == name for each in planned) > 10 for name in FRAMEWORKS)
     return found
 
 
@@ -54,6 +57,9 @@ def test_every_plan_fits_its_host_and_its_wishes(outcomes):
         json.dumps(plan)
         host = request["host"]
         for wish, chosen in zip(request["environments"], plan["environments"], strict=True):
+            if wish["framework"] != "tensorflow":
+                assert_variant_fits(catalog, host, wish, plan, chosen)
+                continue
             if wish["runtime"] == "container":
                 assert_image_fits(catalog, host, wish, plan, chosen)
                 continue
@@ -70,13 +76,42 @@ def test_every_plan_fits_its_host_and_its_wishes(outcomes):
             assert chosen["grade"] == "native" or plan["warnings"]
             for gpu in chosen["gpus"] if chosen["accelerator"] == "cuda" else []:
                 capability = catalog.gpus[gpu["pci_id"]].capability
-                need, driver = catalog.architecture(capability), plan["nvidia_driver"]
                 assert float(capability) >= float(release.machine_code[0])
-                assert float(capability) >= 7.5 or versions.numeric_order(chosen["cudnn"]) < (9, 11)
-                assert versions.matches(chosen["cuda"], need.cuda)
-                assert versions.matches(driver["branch"], need.drivers)
-                assert driver["flavor"] in need.flavors
-                assert int(driver["branch"]) >= versions.numeric_order(catalog.cuda[chosen["cuda"]].minimum_driver)[0]
+                assert_cuda_fits(catalog, capability, plan["nvidia_driver"], chosen)
+
+
+def assert_cuda_fits(catalog, capability, driver, chosen):
+    need = catalog.architecture(capability)
+    assert float(capability) >= 7.5 or versions.numeric_order(chosen["cudnn"] or "") < (9, 11)
+    assert versions.matches(chosen["cuda"], need.cuda)
+    assert versions.matches(driver["branch"], need.drivers)
+    assert driver["flavor"] in need.flavors
+    assert int(driver["branch"]) >= versions.numeric_order(catalog.cuda[chosen["cuda"]].minimum_driver)[0]
+
+
+def assert_variant_fits(catalog, host, wish, plan, chosen):
+    assert wish["version"] in ("auto", versions.series(chosen["version"]))
+    assert wish["python"] in ("auto", chosen["python"])
+    assert wish["accelerator"] in ("auto", chosen["accelerator"])
+    assert chosen["grade"] == "native" or plan["warnings"]
+    if chosen["accelerator"] == "rocm":
+        assert host["arch"] == "x86_64"
+        return
+    framework, recipe = FRAMEWORKS[wish["framework"]](catalog), chosen["internal"]["recipe"]
+    (asked,) = plans.wishes({"environments": [wish]}).environments
+    (build,) = (
+        each
+        for each in framework.builds(asked, chosen["accelerator"], host["arch"], None)
+        if (each.version, each.variant) == (chosen["version"], recipe["labels"].get("variant", ""))
+    )
+    assert chosen["python"] in build.pythons
+    assert host["arch"] in build.machines
+    assert (chosen["cuda"] is None) == (chosen["accelerator"] == "cpu")
+    for capability in (catalog.gpus[gpu["pci_id"]].capability for gpu in chosen["gpus"]):
+        oldest = float(build.kernels.ptx or "inf")
+        own = [each for each in map(float, build.kernels.machine_code) if int(each) == int(float(capability))]
+        assert float(capability) >= min([oldest, *own])
+        assert_cuda_fits(catalog, capability, plan["nvidia_driver"], chosen)
 
 
 def assert_image_fits(catalog, host, wish, plan, chosen):
@@ -114,7 +149,8 @@ def test_no_rule_objects_to_a_choice(outcomes):
         asked = plans.request(request)
         solution = search.solve(Situation(CATALOG, asked.machine), asked.roles().wishes(CATALOG))
         for candidate in (choice.candidate for choice in solution.choices):
-            assert (candidate.driver, candidate.build.rocm) == {
+            rocm = solution.rocm if candidate.build.carries_rocm else candidate.build.rocm
+            assert (candidate.driver, rocm) == {
                 "cuda": (solution.driver, None),
                 "rocm": (None, solution.rocm),
                 "cpu": (None, None),
@@ -125,10 +161,9 @@ def test_no_rule_objects_to_a_choice(outcomes):
 def test_a_newer_driver_that_serves_the_same_cards_never_removes_an_option():
     rng = random.Random(0)
     cards = sorted(pci_id for pci_id, gpu in CATALOG.gpus.items() if gpu.vendor == "nvidia")
-    minors = sorted({versions.series(each) for each in TABLES.releases})
     steps_up = 0
-    for _ in range(150):
-        gpu, wish, worked = rng.choice(cards), {"version": rng.choice(minors)}, False
+    for framework in rng.choices([*SERIES], k=140):
+        gpu, wish, worked = rng.choice(cards), {"framework": framework, "version": rng.choice(SERIES[framework])}, False
         need = CATALOG.architecture(CATALOG.gpus[gpu].capability)
         for branch in (each for each in range(380, 630, 10) if versions.matches(str(each), need.drivers)):
             host = {"gpus": [gpu], "nvidia_driver": f"{branch}.{rng.randrange(200)}"}

@@ -59,10 +59,10 @@ def _listing(version: str) -> dict[str, str]:
 def _contents(version: str) -> dict[str, str]:
     bootstrap.say(f"measuring torch=={version}")
     with remote.opened(_files(version, "x86_64")[-1]) as wheel:
-        pins = (str(each.specifier) for each in remote.requirements(wheel) if each.name.startswith("nvidia-cudnn"))
+        pins = {re.sub(r"-cu\d+$", "", each.name): str(each.specifier) for each in remote.requirements(wheel)}
         row = {
             "cuda": _cuda(wheel),
-            "cudnn": versions.series(next(pins, "").lstrip("=")),
+            **{name: pins.get(f"nvidia-{name}", "").lstrip("=") for name in ("cudnn", "nccl")},
             "machine_code": _machine_code(wheel),
             "compiles_before": _compiles_before(wheel),
             "stack": "executable" if _has_executable_stack(wheel) else "",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -14,6 +14,8 @@ from plugins.module_utils._base.text import listing
 from plugins.plugin_utils._catalog import rows
 from plugins.plugin_utils._catalog.catalog import Catalog
 from plugins.plugin_utils._formats import versions
+from plugins.plugin_utils._frameworks.pytorch.tables import IN_STEP, PyTorchTables
+from plugins.plugin_utils._frameworks.registry import FRAMEWORKS
 from plugins.plugin_utils._frameworks.tensorflow import tables
 from plugins.plugin_utils._frameworks.tensorflow.table_rows import Release, TensorFlowDefect
 from plugins.plugin_utils._frameworks.tensorflow.tables import TensorFlowTables
@@ -57,6 +59,30 @@ def releases(__: Path) -> Iterator[Line]:
             Line("failed", f"TensorFlow {listing(unmeasured)} is listed, and `catalog measure` has not read it.")
         )
     yield from found or [Line("ok", "The catalog has every release of TensorFlow that the index has.")]
+    pytorch = Catalog.load().of(PyTorchTables).releases.values()
+    yield lacking("torch", [each.version for each in pytorch], index.releases("torch", "0"), "pytorch")
+    for name in IN_STEP:
+        yield lacking(
+            name, [end for each in pytorch for end in getattr(each, name)], index.releases(name, "0"), "pytorch"
+        )
+    # A release of JAX counts once its plugin is out.
+    jax = FRAMEWORKS["jax"](Catalog.load()).release_dates()
+    yield lacking("jax", jax, index.releases("jax-cuda12-plugin", "0"), "jax")
+
+
+def lacking(project: str, known: Collection[str], published: Sequence[str], command: str) -> Line:
+    """The releases that are newer than all known ones, or than the known ones of their own minor release."""
+    ordered = sorted(known, key=versions.pep440_order)
+    newest = {versions.series(each): each for each in ordered}
+    new = [
+        each
+        for each in published
+        if versions.pep440_order(each) > versions.pep440_order(newest.get(versions.series(each), ordered[-1]))
+    ]
+    if not new:
+        return Line("ok", f"The catalog has the newest releases of {project}.")
+    cure = f"Run `python3 tools/check.py catalog {command}`."
+    return Line("failed", f"The index has {project} {listing(new)}, which the catalog lacks. {cure}")
 
 
 def _on_any_host(version: str) -> list[rows.Defect]:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...module_utils._contracts.environment_request import Labels, version_of
+from ...module_utils._contracts.environment_request import Labels, framework_of, version_of
 from ...module_utils._contracts.plan import GRADES, CardCondition, Grade
 from ...module_utils._envs.line_digests import line_digest
 from ...module_utils._envs.recipe import project_name
@@ -88,8 +88,8 @@ class Candidate:
     def is_labelled(self, labels: Labels) -> bool:
         """Whether an installed or locked environment has this build."""
         build = self.build
-        own = (build.version, build.accelerator, build.variant)
-        return (version_of(labels), labels["accelerator"], labels.get("variant", "")) == own
+        own = (self.wish.framework.name, build.version, build.accelerator, build.variant)
+        return (framework_of(labels), version_of(labels), labels["accelerator"], labels.get("variant", "")) == own
 
     @property
     def nvidia_cards(self) -> list[Gpu]:

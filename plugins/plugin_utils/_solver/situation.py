@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ...module_utils._contracts.environment_request import Labels
+from ...module_utils._contracts.environment_request import Labels, framework_of
 from ...module_utils._contracts.facts import GenerationFacts
 from ...module_utils._contracts.plan import LockedRelease
 from .._catalog.catalog import Catalog
@@ -83,6 +83,7 @@ class Situation:
             (each["labels"], each.get("image", ""))
             for each in items
             if each["name"] == wish.name and each["labels"].get("wishes") == pins
+            if framework_of(each["labels"]) == wish.framework.name
         ]
 
     def under(self, policy: Policy) -> Situation:

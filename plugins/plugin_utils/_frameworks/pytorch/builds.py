@@ -95,10 +95,12 @@ def _span(ends: list[str]) -> str:
 def _on_pypi(common: Build, release: Release, machine: str) -> Iterator[Build]:
     code = release.arm_machine_code if machine == "aarch64" else release.machine_code
     if common.accelerator == "cuda" and code:
+        major, pins = release.cuda.partition(".")[0], {"cudnn": release.cudnn, "nccl": release.nccl}
         yield dataclasses.replace(
             common,
             variant=f"cu{release.cuda.replace('.', '')}",
-            toolkit=_toolkit(release.cuda, release.cudnn, measured=True),
+            toolkit=_toolkit(release.cuda, versions.series(release.cudnn), measured=True),
+            libraries=[f"nvidia-{name}-cu{major}=={pin}" for name, pin in pins.items() if pin],
             built_with_cuda=release.cuda,
             kernels=Kernels(code),
             measured=release.measured,

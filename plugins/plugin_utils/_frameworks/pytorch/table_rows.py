@@ -22,7 +22,8 @@ class Release:
     source: str
     date: Date = ""
     yanked: bool = False
-    cudnn: Version = ""  # Empty where that is inside the wheel.
+    cudnn: Version = ""  # The release that the wheel pins. Empty where that is inside the wheel.
+    nccl: Version = ""
     compiles_before: Version = ""  # The first Python that torch.compile refuses. Empty where there is no such function.
     executable_stack: bool = False
     arm_glibc: Version = ""
