@@ -13,6 +13,7 @@ from tools.bootstrap import CHECKOUT
 RELEASES = CATALOG.of(PyTorchTables).releases
 CHANGES = {
     "1.7.1": "the oldest",
+    "1.12.1": "an executable stack",
     "1.13.1": "CUDA 11 and Ampere",
     "2.1.2": "CUDA 12 and Hopper, without Kepler",
     "2.7.1": "the last for Maxwell and Pascal",
@@ -49,7 +50,7 @@ DECOYS = [f"lib{name}.so.{major}" for name in ("cudart", "cublas", "cudnn", "ncc
 @pytest.fixture(scope="module")
 def shared_host(new_host):
     return new_host(
-        12,  # conda-forge's old builds may ask for an executable stack, which Debian 13 refuses.
+        13,
         f"--volume={CHECKOUT}:/checkout:ro",
         hardware=lambda hardware: hardware.plug("0000:01:00.0", T4).load_nvidia_driver("580.82.07", "proprietary"),
     )

@@ -11,7 +11,7 @@ from plugins.plugin_utils._solver.situation import Situation
 from tests.lab import plans
 from tests.lab.requests import CATALOG, SERIES, TABLES, random_request
 
-SEEDS = range(270)
+SEEDS = range(300)
 
 
 def outcome(request):
@@ -56,7 +56,8 @@ def test_every_plan_fits_its_host_and_its_wishes(outcomes):
     for request, plan in (pair for pair in outcomes if isinstance(pair[1], dict)):
         json.dumps(plan)
         host = request["host"]
-        for wish, chosen in zip(request["environments"], plan["environments"], strict=True):
+        by_name = sorted(plan["environments"], key=lambda each: each["name"])
+        for wish, chosen in zip(request["environments"], by_name, strict=True):
             if wish["framework"] != "tensorflow":
                 assert_variant_fits(catalog, host, wish, plan, chosen)
                 continue
@@ -162,12 +163,14 @@ def test_a_newer_driver_that_serves_the_same_cards_never_removes_an_option():
     rng = random.Random(0)
     cards = sorted(pci_id for pci_id, gpu in CATALOG.gpus.items() if gpu.vendor == "nvidia")
     steps_up = 0
-    for framework in rng.choices([*SERIES], k=140):
+    for framework in rng.choices([*SERIES], k=150):
         gpu, wish, worked = rng.choice(cards), {"framework": framework, "version": rng.choice(SERIES[framework])}, False
         need = CATALOG.architecture(CATALOG.gpus[gpu].capability)
         for branch in (each for each in range(380, 630, 10) if versions.matches(str(each), need.drivers)):
             host = {"gpus": [gpu], "nvidia_driver": f"{branch}.{rng.randrange(200)}"}
-            works = isinstance(outcome({"host": host, "environments": [wish], "nvidia_driver_branch": "keep"}), dict)
+            asked = plans.request({"host": host, "environments": [wish], "nvidia_driver_branch": "keep"})
+            found = search.attempt(Situation(CATALOG, asked.machine), asked.roles().wishes(CATALOG))
+            works = not isinstance(found, RefusalError)
             assert works >= worked
             steps_up += worked
             worked = works

@@ -132,9 +132,6 @@ def test_floors_and_ceilings_of_the_cards(gpu, version, expected):
         (["T4"], {"host": {"glibc": "2.27"}}, "2.6.0 cu124"),
         (["T4"], {"python": "3.9"}, "2.8.0 cu128"),
         (["T4"], {"python": "3.10"}, "2.14.1 cu130"),
-        (["T4"], {"host": {"os": "debian 13"}, "version": "1.12"}, "known-defect"),
-        (["T4"], {"host": {"os": "debian 13"}, "version": "1.9"}, "1.9.1 cu102"),
-        (["T4"], {"host": {"os": "debian 12"}, "version": "1.12"}, "1.12.1 cu102"),
         (["T4"], {"variant": "cu118"}, "2.7.1 cu118 index"),
         (["T4"], {"variant": "cu118", "version": "2.8"}, "variant"),
         (["GTX 1080"], {"variant": "conda-cuda129"}, "2.10.0 conda-cuda129"),
@@ -183,8 +180,9 @@ def test_constraints(version, constraints):
 def test_numpy_and_the_compiler_come_along_and_torchvision_does_not():
     planned = environment("T4")
     assert planned["requirements"] == ["torch==2.16.0", "numpy"]
-    assert "gxx" in planned["conda_packages"]
-    assert "gxx" not in environment("T4", version="1.13")["conda_packages"]
+    assert "gxx_impl_linux-64 13.*" in planned["conda_packages"]
+    assert "gxx_impl_linux-aarch64 13.*" in environment("GH200")["conda_packages"]
+    assert "gxx" not in str(environment("T4", version="1.13")["conda_packages"])
 
 
 @pytest.mark.parametrize(("version", "python"), [("2.0", "3.10"), ("2.3", "3.11"), ("2.5", "3.12"), ("2.9", "3.13")])
@@ -200,9 +198,23 @@ def test_warnings():
     assert not recipe("T4", version="2.3", python="3.12")["labels"]["xla"]
     assert warning_codes(plan("B200", version="2.14")) == ["cublas-concurrent-kernels"]
     assert warning_codes(plan("B200")) == warning_codes(plan("RTX 5090", version="2.14")) == []
-    assert warning_codes(plan(host={"os": "debian 13"}, version="2.1", variant="conda-cpu")) == [
-        "conda-executable-stack"
-    ]
+
+
+@pytest.mark.parametrize(
+    ("gpus", "system", "version", "is_needed"),
+    [
+        (["T4"], "debian 13", "1.9", False),
+        (["T4"], "debian 13", "1.10", True),
+        (["T4"], "debian 13", "1.12", True),
+        (["T4"], "debian 13", "1.13", False),
+        (["T4"], "debian 12", "1.12", False),
+        ([], "debian 13", "2.4", True),
+        ([], "debian 13", "2.7", False),
+    ],
+)
+def test_an_executable_stack_is_allowed_only_where_it_is_needed(gpus, system, version, is_needed):
+    variables = environment(*gpus, host={"os": system}, version=version)["variables"]
+    assert variables.get("GLIBC_TUNABLES") == ("glibc.rtld.execstack=2" if is_needed else None)
 
 
 @pytest.mark.parametrize(
@@ -264,6 +276,7 @@ def test_hashes_are_checked_only_against_the_files_that_they_describe(file):
     labelled = file(f"torch==2.1.0+cu121{HASH}")
     assert build("A100", requirements_file=labelled) == "2.1.0 cu121 index"
     assert [*recipe("A100", requirements_file=labelled)["hashes"]] == ["torch"]
+    assert recipe("H100", requirements_file=file(f"torch==2.1.0+rocm5.6{HASH}"))["hashes"] == {}
     on_cpu = plan(requirements_file=file(f"torch==2.1.0{HASH}"))
     assert on_cpu["environments"][0]["internal"]["recipe"]["hashes"] == {}
     assert warning_codes(on_cpu) == ["hash-not-checked"]

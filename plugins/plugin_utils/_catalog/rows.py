@@ -221,6 +221,7 @@ class Defect:
     constraints: list[Requirement] = field(default_factory=list)
     # The versions that are free of the defect. Any pin outside them is replaced by the constraint.
     cured: Requirement = ""
+    variables: dict[VariableName, str] = field(default_factory=dict)
     cudnn: Version = ""
 
 

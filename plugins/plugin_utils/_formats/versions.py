@@ -43,7 +43,16 @@ def series(version: str) -> str:
 @cache
 def matches(version: str, specifier: str) -> bool:
     """Whether the version is in the range. An empty range holds every version."""
-    return not specifier or bool(_parsed(specifier).contains(version, prereleases=True))
+    return not specifier or bool(_parsed(specifier).contains(_version(version), prereleases=True))
+
+
+@cache
+def _version(text: str) -> Version | str:
+    """Parsed once, since a plan holds each release against dozens of ranges."""
+    try:
+        return Version(text)
+    except InvalidVersion:
+        return text
 
 
 @cache

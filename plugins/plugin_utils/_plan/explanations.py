@@ -185,6 +185,9 @@ def _reasons(choice: Choice) -> Iterator[Remark]:
     for defect in choice.candidate.defects:
         if own := choice.settled.constraints_from(defect):
             yield Remark(f"{name}: {listing(own)}, because {defect.message}.", environment=name, constraints=own)
+        for variable in (each for each in defect.variables if each not in choice.wish.variables):
+            text = f"{name}: {variable} is set to {defect.variables[variable]}, because {defect.message}."
+            yield Remark(text, environment=name)
     yield from choice.candidate.companion_remarks(choice.python)
 
 

@@ -51,7 +51,8 @@ def _native(choice: Choice, rocm: RocmOnHost | None) -> PlannedEnvironment:
     bounds = list(settled.ours)
     libraries = [f"lib{name}" for name in toolkit.opens] if toolkit else []
     beside = companions.combined(companions.supplements(wish, build, choice.python))
-    variables = {**_for_the_cards(candidate), **additions.variables, **wish.variables}
+    cures = {name: value for each in candidate.defects for name, value in each.variables.items()}
+    variables = {**_for_the_cards(candidate), **cures, **additions.variables, **wish.variables}
     advised = {name: value for name, value in beside.variables.items() if name not in variables}
     recipe: RecipeFields = {
         **new_recipe.of_packages(

@@ -52,7 +52,8 @@ def without(wish: Wish, lines: Sequence[str], why: str) -> Wish:
 
 def fitted(wish: Wish, build: Build) -> Wish:
     wish = _in_step(dataclasses.replace(wish, file_notes=[*wish.file_notes, *_notes(wish, build)]), build)
-    if build.source != "pypi" and build.variant != wish.listed_variant:  # The user's hashes are those of other files.
+    hashed = ("vendor", wish.listed_variant) if wish.listed_variant else ("pypi", build.variant)
+    if (build.source, build.variant) != hashed:  # The user's hashes are those of other files.
         hashes = {name: each for name, each in wish.hashes.items() if name not in wish.hashed_projects}
         wish = dataclasses.replace(wish, hashes=hashes)
     if build.toolkit is None:

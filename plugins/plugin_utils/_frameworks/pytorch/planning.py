@@ -23,8 +23,9 @@ from . import builds, listed_variant
 from .role import PyTorchRole
 from .tables import IN_STEP, PyTorchTables, conda_builds
 
-# Triton compiles a C file at its first use, and torch.compile builds C++ for the CPU.
-_COMPILER = ("gxx",)
+# Triton compiles a C file at its first use, and torch.compile builds C++ for the CPU. Unlike `gxx`, these packages put
+# no gcc on the PATH, where it would shadow the host's.
+_COMPILER = ("gxx_impl_{} 13.*", "sysroot_{} 2.17.*")
 # Beside NVIDIA's libraries, what a wheel for one accelerator pins, and a freeze therefore lists.
 _OF_ITS_BUILD = re.compile(r"(pytorch-)?triton(-rocm)?|cuda-(toolkit|bindings|pathfinder)")
 
@@ -33,7 +34,7 @@ class PyTorch(Framework):
     name = "pytorch"
     title = "PyTorch"
     role = PyTorchRole
-    proof = "trained, saved and reloaded a convolutional network"
+    proof = "trained, saved and reloaded a model"
     projects = ("torch",)
     in_step = IN_STEP
     carries_rocm = True
@@ -47,11 +48,6 @@ class PyTorch(Framework):
     @cached_property
     def _tables(self) -> PyTorchTables:
         return self.catalog.of(PyTorchTables)
-
-    @cached_property
-    def _suited(self) -> dict[object, list[Build]]:
-        """The builds for each kind of wish. The search asks for them once for every driver and ROCm."""
-        return {}
 
     def wishes(self) -> list[Wish]:
         found = environment_settings.wishes(self.settings.of(PyTorchRole), self._own_wish)
@@ -92,13 +88,8 @@ class PyTorch(Framework):
     def builds(self, wish: Wish, accelerator: Accelerator, arch: str, rocm: rows.Rocm | None) -> list[Build]:
         named = tuple(name for name in IN_STEP if name in map(project_name, wish.packages))
         hashed = wish.listed_variant if wish.hashed_projects else ""
-        key = (accelerator, arch, bool(wish.python), named, hashed)
-        if key not in self._suited:
-            published = builds.published(self._tables, accelerator, arch)
-            self._suited[key] = [one for each in published for one in _suiting(each, bool(wish.python), named, hashed)]
-        if rocm:
-            return [each for each in self._suited[key] if each.rocm and each.rocm.version == rocm.version]
-        return self._suited[key]
+        kind = builds.Kind(accelerator, arch, bool(wish.python), named, hashed)
+        return builds.by_rocm(self._tables, kind).get(rocm.version if rocm else "", [])
 
     def defects(self, version: str) -> Sequence[rows.Defect]:
         return self._tables.defects_of(version)
@@ -118,17 +109,18 @@ class PyTorch(Framework):
 
     def additions(self, choice: Choice) -> Additions:
         build = choice.candidate.build
-        compiles = _compiles(build, choice.python)
+        compiles = builds.compiles(build.traits["compiles_before"], choice.python)
+        subdir = "linux-aarch64" if choice.candidate.machine.arch == "aarch64" else "linux-64"
         return Additions(
             constraints=[name + wanted for name, wanted in build.matched.items()],
-            conda=_COMPILER if compiles else (),
+            conda=[each.format(subdir) for each in _COMPILER if compiles],
             compiles=compiles,
         )
 
     def remarks(self, solution: Solution) -> Iterator[Remark]:
         for choice in (each for each in solution.choices if each.wish.framework is self):
             name, build = choice.wish.name, choice.candidate.build
-            if build.traits["compiles_before"] and not _compiles(build, choice.python):
+            if build.traits["compiles_before"] and not builds.compiles(build.traits["compiles_before"], choice.python):
                 text = (
                     f"{name}: {choice.candidate.subject} has no torch.compile on Python {choice.python}. "
                     f"For that, take a Python before {build.traits['compiles_before']}."
@@ -145,21 +137,3 @@ def _frozen(wish: Wish) -> list[str]:
         for each in wish.packages
         if _OF_ITS_BUILD.fullmatch(project_name(each)) and requirements.exact_version(each)
     ]
-
-
-def _compiles(build: Build, python: str) -> bool:
-    return versions.numeric_order(python) < versions.numeric_order(build.traits["compiles_before"])
-
-
-def _suiting(build: Build, names_python: bool, named: Sequence[str], hashed_variant: str) -> Iterator[Build]:
-    """The build with the Pythons that have the named projects, and that have torch.compile unless the user chose."""
-    pythons = [*build.pythons]
-    if build.source == "conda-forge":
-        pythons = [each for each in pythons if all(each in build.traits.get(name, "").split() for name in named)]
-        if not pythons:
-            return
-    if not names_python:
-        pythons = [each for each in pythons if _compiles(build, each)] or pythons
-    if hashed_variant and build.variant == hashed_variant:  # The user's hashes are those of the labelled file.
-        build = builds.from_its_index(build)
-    yield build if pythons == build.pythons else dataclasses.replace(build, pythons=pythons)

@@ -9,7 +9,7 @@ from ..._catalog.rows import Capability, Date, Range, Version
 
 
 @dataclass(frozen=True)
-class Release:
+class TorchRelease:
     """A release, with its wheels on PyPI. The fields that start with `arm_` are for aarch64."""
 
     version: Annotated[str, "release"]

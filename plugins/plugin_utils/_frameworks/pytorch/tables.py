@@ -13,7 +13,7 @@ from ..._catalog.catalog import FrameworkTables
 from ..._catalog.overrides import Fields
 from ..._catalog.table import Table, read_tsv
 from ..._formats import versions
-from .table_rows import CondaBuild, Release, Variant
+from .table_rows import CondaBuild, TorchRelease, Variant
 
 DATA = Path(__file__).with_name("data")
 IN_STEP = ("torchvision", "torchaudio")
@@ -22,7 +22,7 @@ RELEASE_COLUMNS = (
     *("stack", *IN_STEP, "arm_glibc", "arm_python", "arm_machine_code"),
 )
 CONDA_COLUMNS = ("version", "kind", "python", "torchvision", "torchvision_python", "torchaudio", "torchaudio_python")
-LABEL = re.compile(r"cpu|cu(?P<major>\d+)(?P<minor>\d)|rocm(?P<rocm>\d+\.\d+)(\.\d+)?")
+LABEL = re.compile(r"cpu|cu(?P<major>\d+)(?P<minor>\d)|rocm\d+\.\d+(\.\d+)?")
 
 
 def _read(name: str, columns: tuple[str, ...]) -> Iterator[Fields]:
@@ -56,6 +56,7 @@ def conda_builds() -> list[CondaBuild]:
     ]
 
 
+@cache
 def cuda_of(label: str) -> str:
     """12.6 for cu126. Empty for a label of another kind."""
     found = LABEL.fullmatch(label)
@@ -63,7 +64,7 @@ def cuda_of(label: str) -> str:
 
 
 class PyTorchTables(FrameworkTables):
-    releases = Table(Release, _releases, name="pytorch", implied=_of_a_changed_release)
+    releases = Table(TorchRelease, _releases, name="pytorch", implied=_of_a_changed_release)
     variants = Table(Variant, DATA / "variants.yml", name="pytorch_variants")
     defects = Table(rows.Defect, DATA / "defects.yml", name="pytorch_defects")
     companions = Table(rows.Companion, DATA / "companions.yml", name="pytorch_companions")
@@ -80,7 +81,7 @@ class PyTorchTables(FrameworkTables):
             raise StackError(f"The catalog's cuda lacks {cuda}, which a row for PyTorch names. Add it.")
 
     @cached_property
-    def newest_first(self) -> list[Release]:
+    def newest_first(self) -> list[TorchRelease]:
         return sorted(self.releases.values(), key=lambda each: versions.pep440_order(each.version), reverse=True)
 
     @cached_property

@@ -12,15 +12,14 @@
   source: "the wheels' torch/utils/cpp_extension.py; flashinfer-ai/flashinfer#319"
 - code: executable-stack
   glibc: ">=2.41"
-  grade: refused
-  message: its library asks for an executable stack, which glibc refuses from 2.41
+  variables: {GLIBC_TUNABLES: glibc.rtld.execstack=2}
+  message: its library asks for an executable stack, which glibc otherwise refuses from 2.41
   source: the column `stack` of releases.tsv. The builds on PyTorch's index are taken to be like the one on PyPI
 - code: conda-executable-stack
-  release: "<2.5"
+  like: executable-stack
+  release: "<2.6"
   variants: [conda-cpu]
-  glibc: ">=2.41"
-  grade: unproven
-  message: conda-forge's builds from before February 2025 may ask for an executable stack, which glibc refuses from 2.41
+  message: conda-forge's builds from before February 2025 may ask for an executable stack, which glibc otherwise refuses from 2.41
   source: "conda-forge/pytorch-cpu-feedstock#350"
 - code: conda-cuda
   variants: [conda-cuda129]
