@@ -7,7 +7,7 @@ from typing import TypedDict
 
 from .._base import stored
 from .._base.errors import StackError
-from .._contracts.benchmark import InterpreterTimings, PastTiming, PastTimings
+from .._contracts.benchmark import InterpreterTimings, PastTiming, PastTimings, release_in
 from .._envs.layout import Layout
 
 KEPT = 10  # For each card.
@@ -28,7 +28,7 @@ def recall_and_keep(layout: Layout, result: InterpreterTimings, *, keep: bool) -
     own: list[PastTiming] = [
         {
             "date": datetime.datetime.now(datetime.timezone.utc).date().isoformat(),
-            "tensorflow": result["tensorflow"],
+            **release_in(result),
             "keras": result["keras"],
             "data": result["data"],
             "address": card["address"],

@@ -34,6 +34,7 @@ from .._in_env import driver_probe, kfd_probe
 from .._install.driver import nvidia_mig
 from .._pythons import accounts, discovery, frameworks, session
 from .._pythons.discovery import Interpreter
+from .._pythons.framework_traits import FrameworkTraits
 from .._verify import ladder
 from . import past_results
 from .watch import Watch
@@ -66,7 +67,8 @@ def benchmark(request: BenchmarkRequest, *, keep: bool) -> HostTimings:
         account = accounts.runner(interpreter, asking)
         with session.opened(interpreter, account, accounts.whose_shell(account, asking), request["scripts"]) as opened:
             opened.folders = [data] if data else []
-            results.append(_Timer(Sysroot(), opened, {**request, "data": data}).time(gpus))
+            main = opened.start(_START_SECONDS)[1][0]
+            results.append(_Timer(Sysroot(), opened, {**request, "data": data}, main).time(gpus))
     first, *containers = results
     return {**first, "containers": containers, **past_results.recall_and_keep(layout, first, keep=keep)}
 
@@ -100,6 +102,7 @@ class _Timer:
     root: Sysroot
     session: session.Session
     request: BenchmarkRequest
+    framework: FrameworkTraits
     _version: str | None = None
     _keras: str | None = None
     _answers: dict[Vendor, RuntimeAnswer] = field(default_factory=dict)
@@ -117,16 +120,16 @@ class _Timer:
         else:
             cpu = self._measure([], _ON_THE_CPU) if timed or not gpus else None
         idle = [gpu for gpu in timed if not self._why_busy(gpu)] if self.request["together"] else []
-        return {
+        timings: InterpreterTimings = {
             "interpreter": self.session.interpreter.path,
             "user": self.session.account.name,
             "data": "cifar-10" if self.request["data"] else "generated",
             "gpus": cards,
             "cpu": cpu,
             "together": {"gpus": len(idle), **self._watched(idle, ["training"])} if len(idle) > 1 else None,
-            "tensorflow": self._version,
             "keras": self._keras,
         }
+        return cast(InterpreterTimings, {**timings, self.framework.name: self._version})
 
     def _card(self, gpu: GpuFacts) -> CardTiming:
         return {
@@ -202,7 +205,7 @@ class _Timer:
                 variables.update(HIP_VISIBLE_DEVICES=left, CUDA_VISIBLE_DEVICES=left)
         seconds, data = self.request["seconds"], self.request["data"]
         asked: BenchmarkProbeRequest = {"gpus": len(gpus), "measures": measures, "seconds": seconds, "data": data}
-        arguments = self.session.arguments(self.session.interpreter.framework.benchmark_probe, asked)
+        arguments = self.session.arguments(self.framework.benchmark_probe, asked)
         done = self.session.python(arguments, _START_SECONDS + 20 * seconds, variables, until)
         results: dict[MeasureName, Spread] = {}
         step, error = "starting Python", None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypedDict
+from typing import Literal, TypedDict, cast
 
 from .doctor import CheckupRequest, RootCause
 from .facts import GpuIdentity, Vendor
@@ -59,11 +59,22 @@ class JointTiming(Timing):
     gpus: int
 
 
-class Workload(TypedDict):
-    """What was timed. Figures can be compared only where this is the same."""
+class _Release(TypedDict, total=False):
+    """The framework's release, under its name."""
 
     tensorflow: str | None
-    keras: str | None  # Its major version.
+    pytorch: str | None
+    jax: str | None
+
+
+def release_in(workload: _Release) -> _Release:
+    return cast(_Release, {name: each for name, each in workload.items() if name in _Release.__annotations__})
+
+
+class Workload(_Release):
+    """What was timed. Figures can be compared only where this is the same."""
+
+    keras: str | None  # Its major version, if it did the training.
     data: Literal["cifar-10", "generated"]
 
 

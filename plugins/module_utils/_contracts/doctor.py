@@ -153,6 +153,7 @@ class FoundInPython(TypedDict, total=False):
     distributions: list[FoundDistribution]  # In the order in which Python finds them.
     conda: bool  # Whether conda installed the framework.
     libraries_at_hand: list[str]  # The GPU libraries on disk, loaded or not.
+    keras_backend: str  # The one that Keras 3 would take.
     set_in: dict[str, list[str]]  # By variable, the lines of shell files that set it.
     # After importing the framework:
     build: Accelerator

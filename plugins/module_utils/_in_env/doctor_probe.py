@@ -11,11 +11,11 @@ import re
 import shutil
 import site
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Iterable
 
 from . import driver_probe, kfd_probe
 from .import_probe import import_packages
-from .ladder_probe import LadderProbe
+from .ladder_probe import LadderProbe, mapped_files, ptxas_version
 from .probing import attempt, say
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ _LIBRARY = re.compile(
     r"lib(cuda|nvidia-ml|cudart|cudnn|cublas|cublasLt|cufft|curand|cusolver|cusparse|nvJitLink|stdc\+\+"
     r"|amd\w+|hsa-runtime64|hip\w+|roc\w+|rccl|MIOpen)\.so"
 )
-_SHARED_PROJECTS = r"keras.*|numpy|pip|nvidia_.*|rocm.*|triton"
+_SHARED_PROJECTS = r"keras.*|numpy|pip|nvidia_.*|rocm.*"
 _HIDING_VARIABLES = ("CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES")
 _SYSTEM_FILES = ("/etc/environment", "/etc/profile", "/etc/profile.d/*", "/etc/bash.bashrc", "/etc/bashrc")
 _OWN_FILES = (".profile", ".bash_profile", ".bashrc", ".zshenv", ".zshrc", ".cshrc", ".config/fish/config.fish")
@@ -59,19 +59,43 @@ def places_that_set(names: "list[str]", home: str) -> "dict[str, list[str]]":
     return places
 
 
-def loaded_libraries() -> "list[str]":
-    with open("/proc/self/maps", encoding=sys.getfilesystemencoding(), errors="surrogateescape") as maps:
-        paths = {line[line.index("/") :].rstrip("\n") for line in maps if "/" in line}
-    return sorted(path for path in paths if _LIBRARY.match(os.path.basename(path)))
+def dotted(numbers: "Iterable[int]") -> str:
+    return ".".join(map(str, numbers))
+
+
+def cudnn_release(number: int) -> str:
+    major, rest = divmod(number, 10000 if number >= 90000 else 1000)
+    return dotted((major, *divmod(rest, 100)))
 
 
 def cudnn_version(path: str) -> str:
     try:
-        number = int(ctypes.CDLL(path).cudnnGetVersion())
+        return cudnn_release(int(ctypes.CDLL(path).cudnnGetVersion()))
     except (OSError, AttributeError):
         return ""
-    major, rest = divmod(number, 10000 if number >= 90000 else 1000)
-    return f"{major}.{rest // 100}.{rest % 100}"
+
+
+def xla_tools(roots: "list[str]", path_first: bool = False) -> "FoundInPython":
+    """Look for ptxas and libdevice in these folders, in the system's CUDA and on the PATH, as XLA does."""
+    roots = [*filter(None, roots), "/usr/local/cuda", *matching("/usr/local", "cuda-*")]
+    programs = [path for root in roots for path in matching(root, "bin/ptxas")]
+    programs.insert(0 if path_first else len(programs), shutil.which("ptxas") or "")
+    ptxas = next(filter(None, programs), "")
+    unused = [each for path in sys.path for each in matching(path, "nvidia/*/nvvm/libdevice/*.bc")]
+    unused += matching(sys.prefix, "nvvm/libdevice/*.bc", "lib/libdevice*.bc")
+    return {
+        "ptxas": ptxas,
+        "ptxas_version": ptxas_version(ptxas) if ptxas else "",
+        "libdevice": next((path for root in roots for path in matching(root, "nvvm/libdevice/libdevice*.bc")), ""),
+        "libdevice_at_hand": next(iter(unused), ""),
+    }
+
+
+def keras_backend() -> str:
+    """The one that Keras 3 would take. The user's keras.json has been copied here."""
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError), open(".keras/keras.json", "rb") as file:
+        return os.environ.get("KERAS_BACKEND") or str(json.load(file)["backend"])
+    return os.environ.get("KERAS_BACKEND") or "tensorflow"
 
 
 class DoctorProbe(LadderProbe):
@@ -82,17 +106,19 @@ class DoctorProbe(LadderProbe):
 
     # The methods that import the framework. The first must pass for any other to run, and sets _cuda and _rocm.
     import_stages: "tuple[str, ...]"
-    later_stages: "tuple[str, ...]" = ()  # These import what belongs to it, and what computing can do without.
+    later_stages: "tuple[str, ...]" = ()  # These try what it can compute without.
     projects: str  # A pattern for the distributions that its findings ask about.
-    conda_package: str
+    conda_package: str  # How the name of conda's record of it starts, as a glob.
+    keras_backend: str  # What Keras calls it.
 
     def __init__(self, request: "DoctorProbeRequest") -> None:
-        super().__init__([], [], xla=False, rocm=False)
+        super().__init__([], [], xla=False, rocm=False, image=True)  # As in an image, modules may come from anywhere.
         self._request = request
         self._avoid = request["avoid"]
         self._offered: "list[str]" = []
         self._listed = 0
         self._cuda = False
+        self.has_computed = False
 
     @abc.abstractmethod
     def listing_starts_cards(self) -> bool:
@@ -114,12 +140,13 @@ class DoctorProbe(LadderProbe):
         folders += [sys.prefix + "/lib", *matching("/usr/local", "cuda*/lib64"), *matching("/opt", "rocm*/lib")]
         at_hand = [path for folder in folders for path in matching(folder, "lib*.so.*")]
         return {
-            "python": ".".join(map(str, sys.version_info[:3])),
+            "python": dotted(sys.version_info[:3]),
             "prefix": os.path.realpath(sys.prefix),
             "user_site": site.USER_SITE,
             "distributions": distributions(f"{self.projects}|{_SHARED_PROJECTS}"),
             "conda": bool(matching(sys.prefix, f"conda-meta/{self.conda_package}-*.json")),
             "libraries_at_hand": [path for path in at_hand if _LIBRARY.match(os.path.basename(path))],
+            "keras_backend": keras_backend(),
             "set_in": places_that_set(list(self._request["variables"]), self._request["home"]),
         }
 
@@ -153,7 +180,7 @@ class DoctorProbe(LadderProbe):
 
     def files(self) -> "dict[str, object]":
         say(step="reading the libraries' versions")
-        loaded = loaded_libraries()
+        loaded = mapped_files(_LIBRARY)
         cudnn = [cudnn_version(path) for path in loaded if os.path.basename(path).startswith("libcudnn.")]
         return {"loaded": loaded, "cudnn": next(iter(cudnn), ""), **(self.compiler() if self._cuda else {})}
 
@@ -168,7 +195,13 @@ class DoctorProbe(LadderProbe):
         if free:
             self._gpus = free
             self._xla_is_complete |= self._rocm
-        return super().compute()
+        found = super().compute()
+        self.has_computed = True
+        return found
+
+    def keras_of_the_environment(self) -> "dict[str, object]":
+        """With another back end Keras would start another framework, which has not been kept off the busy cards."""
+        return super().keras_of_the_environment() if keras_backend() == self.keras_backend else {}
 
 
 def examine(probe_type: "type[DoctorProbe]") -> None:

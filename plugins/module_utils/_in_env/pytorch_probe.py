@@ -148,8 +148,11 @@ class PyTorchProbe(LadderProbe):
 
     @property
     def _compiles(self) -> bool:
-        is_off = any(os.environ.get(name) == "1" for name in _COMPILING_OFF)
-        return self._xla_is_complete and self._since(2) and not is_off
+        return self._xla_is_complete and self._since(2) and not self._compiling_is_off
+
+    @property
+    def _compiling_is_off(self) -> bool:
+        return any(os.environ.get(name) == "1" for name in _COMPILING_OFF)
 
     def _can_compile_for(self, device: str) -> bool:
         if device == "cpu":

@@ -3,19 +3,17 @@
 import importlib
 import os
 import re
-import shutil
 import sys
 
-from .doctor_probe import DoctorProbe, examine, matching
-from .ladder_probe import ptxas_version
+from .doctor_probe import DoctorProbe, examine, xla_tools
 from .probing import say
 from .tensorflow_probe import TensorFlowProbe
 
 
 class TensorFlowDoctorProbe(DoctorProbe, TensorFlowProbe):
     import_stages = ("tensorflow", "keras")
-    projects = r".*tensorflow.*|tf_.*|protobuf|h5py|ml_dtypes"
-    conda_package = "tensorflow"
+    projects = r".*tensorflow.*|tf_.*|protobuf|h5py|ml_dtypes|triton"
+    conda_package = keras_backend = "tensorflow"
 
     def tensorflow(self) -> "dict[str, object]":
         say(step="importing TensorFlow")
@@ -53,22 +51,10 @@ class TensorFlowDoctorProbe(DoctorProbe, TensorFlowProbe):
             roots.append(os.path.join(os.path.dirname(os.path.dirname(self.tf.__file__)), "nvidia/cuda_nvcc"))
         if self._since(2, 18):
             roots += [os.environ.get("CUDA_HOME", sys.prefix), sys.prefix, "/opt/cuda"]
-        roots += ["/usr/local/cuda", *matching("/usr/local", "cuda-*")]
-        programs = [path for root in roots for path in matching(root, "bin/ptxas")]
-        # From 2.16 XLA tries the PATH last, and before that first.
-        programs.insert(len(programs) if self._since(2, 16) else 0, shutil.which("ptxas") or "")
-        ptxas = next(filter(None, programs), "")
-        libdevice = next((path for root in roots for path in matching(root, "nvvm/libdevice/libdevice*.bc")), "")
+        found = xla_tools(roots, path_first=not self._since(2, 16))
         # From 2.11 Keras compiles with XLA unasked, so XLA is tried even where it lacks a part.
-        self._xla_is_complete = bool(ptxas and libdevice) or self._since(2, 11)
-        unused = [each for path in sys.path for each in matching(path, "nvidia/cuda_nvcc/nvvm/libdevice/*.bc")]
-        unused += matching(sys.prefix, "nvvm/libdevice/*.bc", "lib/libdevice*.bc")
-        return {
-            "ptxas": ptxas,
-            "ptxas_version": ptxas_version(ptxas) if ptxas else "",
-            "libdevice": libdevice,
-            "libdevice_at_hand": next(iter(unused), ""),
-        }
+        self._xla_is_complete = bool(found["ptxas"] and found["libdevice"]) or self._since(2, 11)
+        return {**found}
 
 
 def main() -> None:

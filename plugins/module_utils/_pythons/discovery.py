@@ -112,7 +112,7 @@ def expanded(path: str, home: str) -> str:
 
 
 def has_gpu_packages(interpreter: Interpreter) -> bool:
-    marks = ("lib/libcudnn.so*", *(f"lib/python3*/site-packages/{each}" for each in ("nvidia/cudnn", "*_rocm-*")))
+    marks = ("lib/libcudnn.so*", *(f"lib/python3*/site-packages/{each}" for each in ("nvidia/cudnn", "*[_+]rocm*")))
     return any(glob.glob(f"{glob.escape(interpreter.prefix)}/{mark}") for mark in marks)
 
 

@@ -8,9 +8,11 @@ from typing import Collection
 
 from .._base.text import listing
 from .framework_traits import FrameworkTraits
+from .jax_traits import JaxTraits
+from .pytorch_traits import PyTorchTraits
 from .tensorflow_traits import TensorFlowTraits
 
-FRAMEWORKS: tuple[FrameworkTraits, ...] = (TensorFlowTraits(),)
+FRAMEWORKS: tuple[FrameworkTraits, ...] = (TensorFlowTraits(), PyTorchTraits(), JaxTraits())
 DEFAULT = FRAMEWORKS[0]
 TITLES = listing((each.title for each in FRAMEWORKS), "or")
 MODULES = [module for each in FRAMEWORKS for module in (each.module, *each.compiled_modules)]

@@ -18,6 +18,7 @@ from .._base import sandbox
 from .._base.process import Account, Completed, never, run
 from .._contracts.doctor import Scripts
 from .._envs.container import inside
+from .._frameworks.known_frameworks import PROBE_VARIABLES
 from . import accounts, frameworks, read_only
 from .discovery import Interpreter
 from .framework_traits import FrameworkTraits
@@ -29,6 +30,7 @@ STEERING = re.compile(
     r"|(CUDA|ROCR|HIP)_VISIBLE_DEVICES|HSA_OVERRIDE_GFX_VERSION|MIOPEN_USER_DB_PATH|KERAS_BACKEND"
     + "".join(f"|{name}" for each in FRAMEWORKS for name in each.steering_variables)
 )
+_RUNNING_CODE = ("PYTHONPATH", "CC", "CXX")
 _SHELL_SECONDS = 15
 _MARK = "gpulab-variables"
 # In base64, since a value may hold a file name that is not UTF-8.
@@ -39,8 +41,6 @@ _OUTPUTS = re.compile(
     r"XDG_(CACHE|CONFIG|DATA|STATE)_HOME|CUDA_CACHE_PATH|KERAS_HOME|MIOPEN_(USER_DB_PATH|CUSTOM_CACHE_DIR)"
     r"|AMD_COMGR_CACHE_DIR|MPLCONFIGDIR" + "".join(f"|{name}" for each in FRAMEWORKS for name in each.output_variables)
 )
-# Those of every framework, since Keras or a user's package may start another one than the probe does.
-_PROBE_VARIABLES = {name: value for each in FRAMEWORKS for name, value in each.probe_variables.items()}
 # It prints those of the modules in its arguments that it could import. The path alone is searched first, since asking
 # the start-up hook of our environments would load CUDA. What an uninstalled package leaves behind has no location.
 _FIND_MODULES = """
@@ -92,7 +92,7 @@ class Session:
             "HOME": str(self.scratch),
             "TMPDIR": str(self.scratch),
             "PYTHONDONTWRITEBYTECODE": "1",
-            **_PROBE_VARIABLES,
+            **PROBE_VARIABLES,
             **variables,
         }
         container = inside.settings(Path(self.interpreter.prefix))
@@ -161,8 +161,8 @@ def _plain(account: Account, scratch: Path) -> dict[str, str]:
 
 
 def _lent(variables: Mapping[str, str]) -> dict[str, str]:
-    """One user's variables that may steer another's Python. PYTHONPATH is left out, since it would run their code."""
-    return {name: value for name, value in variables.items() if STEERING.fullmatch(name) and name != "PYTHONPATH"}
+    """One user's variables that may steer another's Python. Those that would run their code are left out."""
+    return {name: value for name, value in variables.items() if STEERING.fullmatch(name) and name not in _RUNNING_CODE}
 
 
 def _after_login(account: Account, shells: _Shells) -> dict[str, str] | None:

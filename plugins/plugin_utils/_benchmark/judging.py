@@ -16,6 +16,7 @@ from ...module_utils._contracts.benchmark import (
     MeasureName,
     Timing,
     Workload,
+    release_in,
 )
 from ...module_utils._contracts.doctor import RootCause
 from .._catalog.catalog import Catalog
@@ -129,4 +130,4 @@ def _kind(run: Workload, card: CardModel, measure: MeasureName) -> tuple[str, ..
     """
     model = (card["pci_id"], card["name"], round((card["memory_mb"] or 0) / 1024))
     work = (run["data"], run["keras"]) if measure == "training" else ()
-    return tuple(map(str, (*model, run["tensorflow"], *work, measure)))
+    return tuple(map(str, (*model, release_in(run), *work, measure)))

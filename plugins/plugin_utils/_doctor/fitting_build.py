@@ -9,7 +9,13 @@ from .._solver.candidate import Candidate
 from .._solver.drivers import DriverChoice
 from .._solver.gpus import Gpu
 from .._solver.situation import Situation
+from .._solver.variants import Build
 from .._solver.wishes import Wish
+
+
+def _is_for_pip(build: Build) -> bool:
+    """Not one from conda-forge, or one whose wheels are files on a vendor's server, which a label shows."""
+    return not build.from_conda and bool(build.own_index or "+" not in "".join(build.parts))
 
 
 def find(
@@ -27,7 +33,7 @@ def find(
         builds = [each for rocm in rocms for each in framework.builds(wish, "rocm", machine.arch, rocm)]
     else:
         return None
-    candidates = [Candidate(situation, wish, each, cards, driver) for each in builds if not each.from_conda]
+    candidates = [Candidate(situation, wish, each, cards, driver) for each in builds if _is_for_pip(each)]
 
     def merit(candidate: Candidate) -> tuple[object, ...]:
         version = candidate.build.version

@@ -58,7 +58,7 @@ class FrameworkDoctor:
     subject: type[ExaminedPython]  # The class that its rules and notes take.
     rules: Sequence[Rules[Any]]  # Each shared group about interpreters, with its own rules added. Causes come first.
     notes: Callable[[Any], list[str]]
-    memory_advice: str  # How to keep its jobs from taking all of a card's memory.
+    memory_advice: str = ""  # How to keep its jobs from taking all of a card's memory.
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,7 @@ class ExaminedPython(abc.ABC):
     distribution_names: ClassVar[re.Pattern[str]]  # The distributions that hold it.
     part_names: ClassVar[re.Pattern[str] | None] = None  # Those that are built with it, and go wherever it goes.
     conda_package: ClassVar[str]
+    keras_backend: ClassVar[str]  # What Keras calls it.
     wording: ClassVar[Wording]
 
     def __init__(self, case: Case, doctor: FrameworkDoctor, evidence: InterpreterEvidence) -> None:
@@ -206,17 +207,21 @@ class ExaminedPython(abc.ABC):
 
     @cached_property
     def as_installed(self) -> Candidate | None:
-        """This build on this host, for the planner's rules and defects. None if too little is known."""
-        if self.build == "cpu":
-            build: Build | None = Build(version=self.version, accelerator="cpu", project="", pythons=[])
-        else:
-            build = self._as_rocm_build() if self.build == "rocm" else self._as_cuda_build()
+        """This build on this host, for the planner's rules. None for a CPU build, or if too little is known."""
+        build = self._as_rocm_build() if self.build == "rocm" else self._as_cuda_build() if self.vendor else None
         return Candidate(self.case.situation, self.wish, build, self.cards, self._driver) if build else None
 
     @property
     def candidate(self) -> Candidate | None:
         """The same, where it has cards on which it has not computed."""
         return self.as_installed if self.cards and not self.computes_on_a_gpu else None
+
+    @property
+    def defects(self) -> list[rows.Defect]:
+        """The catalog's defects that a published wheel has on this host."""
+        unknown = Build(version=self.version, accelerator=self.build or "cpu", project="", pythons=[])
+        candidate = self.as_installed or Candidate(self.case.situation, self.wish, unknown, self.cards)
+        return candidate.defects if self.is_official else []
 
     def _as_rocm_build(self) -> Build | None:
         return None
@@ -376,9 +381,8 @@ class ExaminedPython(abc.ABC):
 
     def fitting(self, *names: str) -> list[str]:
         """Requirements for releases of these packages that work with it: the catalog's, within its own bounds."""
-        defects = self.as_installed.defects if self.as_installed else self.wish.framework.defects(self.version)
-        pins = [pin for each in defects for pin in each.constraints if project_name(pin) in names]
-        return [*(pins or names), *(f"{each['name']}=={each['version']}" for each in self.own_distributions)]
+        pins = [pin for each in self.defects for pin in each.constraints if project_name(pin) in names]
+        return [*(pins or (["--upgrade", *names] if names else [])), *(f"{each['name']}=={each['version']}" for each in self.own_distributions)]
 
     def repair(self) -> str:
         """How to mend a damaged framework, without moving a package that works or taking another build."""
@@ -406,7 +410,7 @@ class ExaminedPython(abc.ABC):
         if not all(name in build.matched for name in in_step):
             return ""
         pins = [pin for each in found.defects for pin in each.constraints]
-        wanted = [build.requirement, *(name + build.matched[name] for name in in_step), *pins]
+        wanted = [*dict.fromkeys([build.requirement, *build.parts, *(name + build.matched[name] for name in in_step), *pins])]
         index = index_options(build.own_index["mirror"], build.own_index["path"]) if build.own_index else []
         return self.with_new_cuda([*index, *wanted], [each["name"] for each in self.parts])
 

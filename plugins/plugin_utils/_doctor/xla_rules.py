@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import os
+import re
 import shlex
 from collections.abc import Iterator
 
@@ -103,7 +104,7 @@ def _miscompiling_ptxas(env: ExaminedXla) -> Iterator[Finding]:
     if defect is None:
         return
     cards = cards_within(env, defect.capability)
-    cured = next(filter(None, map(requirements.exact_version, defect.constraints)), "0")
+    cured = next(iter(re.findall(r"[=>]=([\d.]+)", " ".join(defect.constraints))), "0")
     if not (cards and version and versions.matches(version, f">=12,<{cured}")):
         return
     ptxas = env.found["ptxas"]

@@ -11,6 +11,7 @@ from .....module_utils._contracts.choices import Accelerator
 from .....module_utils._frameworks.tensorflow.on_host import IGNORED_TARGET
 from ...._catalog import rows
 from ...._doctor.cuda_build import known_cuda
+from ...._doctor.defect_rules import MISCOMPILING_PTXAS
 from ...._doctor.interpreter import Wording
 from ...._doctor.xla_rules import ExaminedXla
 from ...._formats import versions
@@ -27,7 +28,7 @@ class ExaminedTensorFlow(ExaminedXla):
     distribution_names = re.compile(
         r"(intel-)?tensorflow(-cpu|-gpu|-rocm|-aarch64|-cpu-aws)?|tf-nightly(-cpu|-gpu|-rocm)?"
     )
-    conda_package = "tensorflow-base"
+    conda_package, keras_backend = "tensorflow-base", "tensorflow"
     wording = Wording(
         cpu_build="is_built_with_cuda() and is_built_with_rocm() are false",
         vendors="The package tensorflow serves NVIDIA's cards, and tensorflow-rocm AMD's.",
@@ -103,7 +104,7 @@ class ExaminedTensorFlow(ExaminedXla):
 
     @property
     def miscompiling_ptxas(self) -> rows.Defect:
-        return self.tables.defects["ptxas-miscompiles"]
+        return self.tables.defects[MISCOMPILING_PTXAS]
 
     @property
     def _toolkit(self) -> rows.BundledCuda | None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from .....module_utils._base.text import listing
 from ...._doctor import python_rules
 from ...._doctor.finding import COMPUTING, IMPORT, PACKAGES, Finding, Rules
-from ...._formats import versions
+from ...._formats import requirements, versions
 from .examined import ExaminedTensorFlow
 
 RULES: Rules[ExaminedTensorFlow] = python_rules.RULES.copy()
@@ -99,3 +99,19 @@ def _keras(env: ExaminedTensorFlow) -> Iterator[Finding]:
         # If only the import of Keras failed, any error counts, since TensorFlow wraps it in one of its own.
         pattern = r"^\w+(Error|Exception): " if env.error("keras") else _KERAS
         yield from python_rules.clash(env, "Keras", pattern, "keras")
+
+
+@RULES.add("triton-clash", before="import-hangs")
+def _triton(env: ExaminedTensorFlow) -> Iterator[Finding]:
+    """Triton, which PyTorch brings, crashes a process that has imported this TensorFlow."""
+    row, triton = env.tables.companions.get("triton"), env.installed("triton")
+    if not (row and row.enabled and triton and env.version and versions.matches(env.version, row.release)):
+        return
+    if not all(versions.matches(triton, requirements.version_range(each)) for each in row.constraints):
+        yield Finding(
+            "Triton crashes a process that has imported this TensorFlow",
+            [f"TensorFlow is {env.version}, and triton {triton}"],
+            "Both hold a copy of LLVM. PyTorch loads Triton as soon as it makes an optimizer.",
+            "Put `import triton` before the import of TensorFlow, or keep the two in separate environments.",
+            warning=True,
+        )
