@@ -1,7 +1,9 @@
 """Made-up hosts for the doctor. Its own gatherer reads their files; what only a probe can tell is filled in."""
 
 import hashlib
+import json
 from dataclasses import dataclass
+from pathlib import Path
 
 from plugins.module_utils._base.sysroot import Sysroot
 from plugins.module_utils._detect import host
@@ -17,6 +19,8 @@ KERNEL, NEWER_KERNEL = "6.8.0-41-generic", "6.8.0-44-generic"
 FIRST, SECOND = "0000:01:00.0", "0000:02:00.0"
 PREFIX = "/home/alice/venv"
 SITE = f"{PREFIX}/lib/python3.12/site-packages"
+# What the doctor's probes answered in real environments from PyPI, on a host without a driver. The lists are shortened.
+_ANSWERS = Path(__file__).parents[1] / "recorded/doctor/environments.json"
 _LICENSES = {"open": "Dual MIT/GPL", "proprietary": "NVIDIA"}
 
 
@@ -180,6 +184,32 @@ class Patient:
             "libdevice": "/a.bc",
             "computed_on": cards or ["the CPU"],
         }
+        return self._examined(prefix, variables, {**healthy, **found})
+
+    def real(self, name, *, variables=None, packages=None, **found):
+        """One of the recorded environments. If it listed its devices, it lists this host's, and computes on none.
+
+        `packages` changes versions, or removes a package by None.
+        """
+        for answer in json.loads(_ANSWERS.read_text())[name]:
+            own = answer.pop("found")
+            site = f"{PREFIX}/lib/python{own['python'].rpartition('.')[0]}/site-packages"
+            versions = {**own["distributions"], **(packages or {})}
+            own["distributions"] = [
+                {"name": key, "version": each, "folder": site} for key, each in versions.items() if each
+            ]
+            driver = {"cuda": self.cuda, "rocm": self.kfd}.get(found.get("build", own.get("build"))) or {}
+            if driver.get("devices") and "listed" in own:
+                own.update(driver=driver, listed=len(driver["devices"]), computed_on=None)
+            self._examined(PREFIX, variables, {**own, **found}).environments[-1].update(answer)
+        return self
+
+    def computes(self):
+        for each in self.environments:
+            each["found"]["computed_on"] = list(self.hardware.cards)
+        return self
+
+    def _examined(self, prefix, variables, found):
         self.environments.append(
             {
                 "path": f"{prefix}/bin/python",
@@ -191,7 +221,7 @@ class Patient:
                 "variables": variables or {},
                 "from_activation": [],
                 "network_home": False,
-                "found": {key: value for key, value in {**healthy, **found}.items() if value is not None},
+                "found": {key: value for key, value in found.items() if value is not None},
                 "errors": {},
                 "death": None,
             }
@@ -216,6 +246,9 @@ class Patient:
 
     def _stops_at(self, stage):
         later = ("tensorflow", "build", "driver", "listed", "loaded") if stage == "tensorflow" else ()
+        if stage == "importing":
+            later = ("pytorch", "jax", "build", "built_with_cuda", "built_for", "driver", "listed", "loaded")
+            self.environments[-1]["measured"] = None
         for key in ("computed_on", *later):
             self.environments[-1]["found"].pop(key, None)
         return self

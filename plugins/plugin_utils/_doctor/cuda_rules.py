@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ...module_utils._base.text import listing
 from ...module_utils._gpu_code.gpu_kernels import Kernels
@@ -160,7 +161,8 @@ def _too_new(env: ExaminedPython) -> Iterator[Finding]:
 @RULES.add("driver-too-old", breaks=[LISTING], follows=["gpu-too-old", "gpu-too-new"])
 def _old_driver(env: ExaminedPython) -> Iterator[Finding]:
     """The build's CUDA needs a newer driver, or its PTX does on this card."""
-    sentence = env.build == "cuda" and env.candidate and rules.driver_too_old(env.candidate)
+    served = [gpu for gpu in env.cards if gpu not in _without_code(env)]  # No driver helps the others.
+    sentence = env.build == "cuda" and env.candidate and rules.driver_too_old(replace(env.candidate, cards=served))
     # CUDA also says "insufficient" of a driver that it cannot reach. So that counts only for a build we cannot judge.
     signs = "UNSUPPORTED_PTX_VERSION" + (
         "" if env.candidate else "|driver version is insufficient|driver on your system is too old"

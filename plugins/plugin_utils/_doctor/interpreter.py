@@ -382,7 +382,10 @@ class ExaminedPython(abc.ABC):
     def fitting(self, *names: str) -> list[str]:
         """Requirements for releases of these packages that work with it: the catalog's, within its own bounds."""
         pins = [pin for each in self.defects for pin in each.constraints if project_name(pin) in names]
-        return [*(pins or (["--upgrade", *names] if names else [])), *(f"{each['name']}=={each['version']}" for each in self.own_distributions)]
+        return [
+            *(pins or (["--upgrade", *names] if names else [])),
+            *(f"{each['name']}=={each['version']}" for each in self.own_distributions),
+        ]
 
     def repair(self) -> str:
         """How to mend a damaged framework, without moving a package that works or taking another build."""
@@ -410,7 +413,9 @@ class ExaminedPython(abc.ABC):
         if not all(name in build.matched for name in in_step):
             return ""
         pins = [pin for each in found.defects for pin in each.constraints]
-        wanted = [*dict.fromkeys([build.requirement, *build.parts, *(name + build.matched[name] for name in in_step), *pins])]
+        wanted = [
+            *dict.fromkeys([build.requirement, *build.parts, *(name + build.matched[name] for name in in_step), *pins])
+        ]
         index = index_options(build.own_index["mirror"], build.own_index["path"]) if build.own_index else []
         return self.with_new_cuda([*index, *wanted], [each["name"] for each in self.parts])
 

@@ -199,7 +199,9 @@ def _wrong_numbers(env: ExaminedPython) -> Iterator[Finding]:
 @SYMPTOMS.add("compute-failed", follows=[DRIVER, LISTING, COMPUTING, "low-memory"])
 def _compute_failed(env: ExaminedPython) -> Iterator[Finding]:
     """The framework starts, and then fails to compute."""
-    failure = env.failure_in("compute")
+    failure = env.failure_in("compute") or (
+        "" if env.cards or env.case.machine.is_jetson else env.failure_in("devices")
+    )
     if failure and not env.computes_wrongly:
         yield Finding(
             f"{env.title} fails to compute",

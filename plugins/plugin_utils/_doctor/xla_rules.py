@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from ...module_utils._base.text import listing
 from .._catalog import rows
-from .._formats import requirements, versions
+from .._formats import versions
 from . import cuda_rules
 from .cuda_rules import cards_within, is_unproven_on_cuda, unloaded_cuda
 from .finding import COMPUTING, Finding, Rules

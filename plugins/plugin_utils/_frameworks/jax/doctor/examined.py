@@ -43,7 +43,9 @@ class ExaminedJax(ExaminedXla):
 
     @property
     def why_cpu_only(self) -> str:
-        return "A plain `pip install jax` brings no plugin. Neither does an extra that the release lacks: pip only warns."
+        return (
+            "A plain `pip install jax` brings no plugin. Neither does an extra that the release lacks: pip only warns."
+        )
 
     @property
     def cuda_major(self) -> str:

@@ -41,7 +41,10 @@ def _parts(env: ExaminedJax) -> Iterator[Finding]:
     yield Finding(
         "JAX's parts do not fit each other",
         [
-            listing(f"{name} {each or 'is missing'}" for name, each in {"jax": env.wheel_version, "jaxlib": jaxlib, **plugins}.items()),
+            listing(
+                f"{name} {each or 'is missing'}"
+                for name, each in {"jax": env.wheel_version, "jaxlib": jaxlib, **plugins}.items()
+            ),
             *said,
             *env.said("is not compatible with the installed jaxlib")[:1],
         ],

@@ -47,8 +47,16 @@ class ExaminedPyTorch(ExaminedPython):
         return self.found.get("build") or _BY_LABEL.get(self.label[:2]) or ("cuda" if self.cuda_wheels else None)
 
     @property
+    def has_gpu_packages(self) -> bool:
+        """A plain `pip install torch` brings CUDA too, so that shows nothing."""
+        return super().has_gpu_packages and bool(self.label or self.is_ours or self.found.get("conda"))
+
+    @property
     def is_official(self) -> bool:
-        return super().is_official and re.fullmatch(r"[\d.]+", self.wheel_version.removesuffix(f"+{self.label}")) is not None
+        return (
+            super().is_official
+            and re.fullmatch(r"[\d.]+", self.wheel_version.removesuffix(f"+{self.label}")) is not None
+        )
 
     @property
     def why_cpu_only(self) -> str:

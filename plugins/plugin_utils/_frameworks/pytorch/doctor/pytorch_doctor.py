@@ -85,7 +85,8 @@ def _compiler(env: ExaminedPyTorch) -> Iterator[Finding]:
     if not (failure or said):
         return
     headers, chosen = "Python.h" in f"{failure}{said}", [name for name in ("CC", "CXX") if name in env.variables]
-    python, by_dnf = versions.series(env.found["python"]), env.case.machine.uses_dnf
+    python, system = versions.series(env.found["python"]), env.case.facts["os"]
+    by_dnf = not {"rhel", "fedora"}.isdisjoint([system["id"], *system["like"]])
     if chosen and not headers:
         fix = f"Run `unset {' '.join(chosen)}`, or name compilers that work."
     elif env.is_ours:
@@ -99,7 +100,8 @@ def _compiler(env: ExaminedPyTorch) -> Iterator[Finding]:
         "Triton and torch.compile lack " + ("Python's headers" if headers else "a compiler"),
         [failure, *said, *map(env.setting, chosen)],
         "Both build a small library at their first use."
-        + " From PyTorch 2.14 some ordinary operations go through Triton too." * versions.matches(env.version, ">=2.14"),
+        + " From PyTorch 2.14 some ordinary operations go through Triton too."
+        * versions.matches(env.version, ">=2.14"),
         fix,
         warning=not said,
         blameless=not said,
