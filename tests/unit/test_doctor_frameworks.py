@@ -1,7 +1,15 @@
 """PyTorch and JAX, as real environments answered, on made-up hosts. The tests on containers try the cures."""
 
+import os
+import sys
+from types import SimpleNamespace
+
 import pytest
 
+from plugins.module_utils._in_env import driver_probe
+from plugins.module_utils._in_env.jax_doctor_probe import JaxDoctorProbe
+from plugins.module_utils._in_env.ladder_probe import LadderProbe
+from plugins.module_utils._in_env.pytorch_doctor_probe import PyTorchDoctorProbe
 from tests.lab.hardware import GTX_1060, H100, MI300X, RTX_3090, RTX_5090, RX_6700_XT, T4, V100
 from tests.lab.patients import PREFIX
 
@@ -212,7 +220,8 @@ def test_an_executable_stack_is_cleared_in_the_file_itself(patient):
 
 
 def test_an_mkl_that_is_too_new(patient):
-    torch(patient, conda=True).fails("ImportError: libtorch_cpu.so: undefined symbol: iJIT_NotifyEvent", "importing")
+    torch(patient.nvidia(T4), conda=True)
+    patient.fails("ImportError: libtorch_cpu.so: undefined symbol: iJIT_NotifyEvent", "importing")
     patient.diagnosis().is_only("mkl-too-new", "import-failed", fix="'mkl<2024.1'")
 
 
@@ -249,3 +258,36 @@ def test_jax_meets_a_ptxas_that_miscompiles(patient):
 def test_an_environment_of_ours_is_never_told_to_use_pip(patient):
     torch(patient.nvidia(V100, flavor="proprietary")).environments[0]["ours"] = True
     assert "pip" not in patient.diagnosis().has("gpu-too-old", fix="gpu_host_frameworks=pytorch")["fix"]
+
+
+def probe_beside_a_busy_card(kind, monkeypatch):
+    """The driver offers three cards, of which the first is busy."""
+    cards = [{"address": each} for each in ("busy", "second", "third")]
+    monkeypatch.setattr(driver_probe, "look", lambda __: {"devices": cards})
+    monkeypatch.setattr(os, "environ", {})
+    probe = kind({"avoid": ["busy"]})
+    probe._cuda, probe.np = True, "NumPy"
+    return probe
+
+
+def test_pytorch_computes_only_on_the_free_cards(monkeypatch):
+    probe = probe_beside_a_busy_card(PyTorchDoctorProbe, monkeypatch)
+    probe.torch = SimpleNamespace(cuda=SimpleNamespace(is_available=lambda: True, device_count=lambda: 3))
+    monkeypatch.setattr(LadderProbe, "compute", LadderProbe._named_devices)
+    assert (probe.devices(), probe.compute()) == ({"listed": 3}, {"cuda:1": "second", "cuda:2": "third"})
+
+
+@pytest.mark.parametrize("obeys", [True, False])
+def test_jax_is_kept_off_a_busy_card_before_it_lists_any(monkeypatch, obeys):
+    probe, options, listed = probe_beside_a_busy_card(JaxDoctorProbe, monkeypatch), {}, []
+
+    def local_devices():
+        listed.append(options["jax_cuda_visible_devices"])
+        return [SimpleNamespace(platform="gpu")] * 2
+
+    probe.jax = SimpleNamespace(config=SimpleNamespace(update=options.__setitem__), local_devices=local_devices)
+    bridge = SimpleNamespace(_options_from_jax_configs=lambda platform: {"visible_devices": [1, 2]} if obeys else {})
+    monkeypatch.setitem(sys.modules, "jax._src.xla_bridge", bridge)
+    monkeypatch.setattr(LadderProbe, "compute", LadderProbe._named_devices)
+    probe.devices()
+    assert (listed, probe.compute()) == ((["1,2"], {"gpu:0": "second", "gpu:1": "third"}) if obeys else ([], {}))

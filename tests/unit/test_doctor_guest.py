@@ -15,6 +15,7 @@ from plugins.module_utils._base.process import Account
 from plugins.module_utils._base.sysroot import Sysroot
 from plugins.module_utils._detect import host
 from plugins.module_utils._doctor import evidence
+from plugins.module_utils._envs.layout import Layout
 from plugins.module_utils._pythons import accounts, discovery, session
 from plugins.plugin_utils._actions.checkup import doctor_request
 from plugins.plugin_utils._catalog.catalog import Catalog
@@ -154,3 +155,35 @@ def test_root_runs_only_what_nobody_else_can_change(tmp_path, part, change, user
         Path(tmp_path, "env", name).touch(0o755)
     change(tmp_path / "env" / part)
     assert accounts.runner(discovery.Interpreter(f"{tmp_path}/env/bin/python"), Account.current()).name == user
+
+
+@pytest.mark.parametrize(
+    ("modules", "examined"),
+    [
+        (["torch"], ["pytorch"]),
+        (["jax", "jaxlib", "torch"], ["pytorch", "jax"]),
+        (["tensorflow", "jax"], [None]),  # As TensorFlow 2.12 installs it, with no jaxlib.
+        (["jax"], ["jax"]),
+    ],
+)
+def test_python_itself_says_which_frameworks_it_has(home, modules, examined):
+    """They come from another folder, as in a personal environment. Its own has what an uninstall left behind."""
+    prefix = environment(home / "env")
+    (home / "base").mkdir()
+    (next(prefix.glob("lib/python*/site-packages")) / "base.pth").write_text(str(home / "base"))
+    for name in modules:
+        (home / "base" / f"{name}.py").write_text(
+            "import os\nraise OSError(os.environ['XLA_PYTHON_CLIENT_PREALLOCATE'])"
+        )
+    found = examine(home, str(prefix), scripts=False)["interpreters"]
+    assert [each.get("framework") for each in found] == examined
+    assert {error["error"] for each in found for error in each["errors"].values()} == {"OSError: false"}
+
+
+@pytest.mark.parametrize("module", ["torch", "jax"])
+def test_the_search_finds_every_framework(home, module):
+    (home / "env/bin").mkdir(parents=True)
+    (home / "env/bin/python").touch()
+    (home / "env/lib/python3.12/site-packages" / module).mkdir(parents=True)
+    found = discovery.InterpreterSearch(Layout.at(str(home / "root")), str(home)).interpreters()
+    assert [each.framework.module for each in found if each.path.startswith(str(home))] == [module]

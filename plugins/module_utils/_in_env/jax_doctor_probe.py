@@ -32,13 +32,14 @@ class JaxDoctorProbe(DoctorProbe, JaxProbe):
         return self._cuda or self._rocm
 
     def keep_to(self, indices: "list[int]") -> bool:
-        """Early plugins ignore this option. Where the user has set it, it must not be widened."""
-        option = f"jax_{'cuda' if self._cuda else 'rocm'}_visible_devices"
-        bridge = importlib.import_module("jax._src.xla_bridge")
-        if option.upper() in os.environ or not hasattr(bridge, "_options_from_jax_configs"):
+        """Early releases do not hand this option to the plugin. Where the user has set it, it must not be widened."""
+        platform = "cuda" if self._cuda else "rocm"
+        option = f"jax_{platform}_visible_devices"
+        for_plugin = getattr(importlib.import_module("jax._src.xla_bridge"), "_options_from_jax_configs", None)
+        if option.upper() in os.environ or for_plugin is None:
             return False
         self.jax.config.update(option, ",".join(map(str, indices)))
-        return True
+        return bool(for_plugin(platform).get("visible_devices") == indices)
 
     def compiler(self) -> "dict[str, object]":
         wheels = [each for path in sys.path for each in matching(path, "nvidia/cuda_nvcc", "nvidia/cu[0-9]*")]
