@@ -68,12 +68,13 @@ class PyTorchTogether(TogetherProbe):
         return [self.np.load(str(each)) for each in totals]
 
     def _require_alive(self, ranks: "list[subprocess.Popen[bytes]]", folder: pathlib.Path) -> None:
-        """The first to fail has the cause. The others then wait for it, or complain that it is gone."""
-        for error in sorted(folder.glob("*.error"), key=lambda each: each.stat().st_mtime_ns)[:1]:
-            raise ProbeError(f"on {self._gpus[int(error.stem)]}: {error.read_text(encoding='utf-8')}")
+        """A crash is the cause, or else the first error. The others then wait, or complain that one is gone."""
+        errors = sorted(folder.glob("*.error"), key=lambda each: each.stat().st_mtime_ns)
         for name, rank in zip(self._gpus, ranks):
             if rank.poll() is not None:
                 raise ProbeError(f"the process for {name} ended with status {rank.returncode}")
+        if errors:
+            raise ProbeError(f"on {self._gpus[int(errors[0].stem)]}: {errors[0].read_text(encoding='utf-8')}")
 
     def _device(self, gpu: int) -> str:
         return f"cuda:{gpu}"
