@@ -125,6 +125,8 @@ def _best(framework: str, gpu: str, version: str, systems: tuple[str, ...]) -> t
             # The search alone refuses most of these, and spares them the look for alternatives.
             search.solve(Situation(request.catalog, request.machine), request.roles().wishes(request.catalog))
             found.append((planner.plan(request), system))
+            if found[-1][0]["environments"][0]["grade"] == GRADES[0]:
+                break
     return min(found, key=lambda pair: GRADES.index(pair[0]["environments"][0]["grade"]), default=None)
 
 
