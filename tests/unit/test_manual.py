@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from plugins.module_utils._base.errors import StackError
+from plugins.plugin_utils._frameworks.registry import FRAMEWORKS
 from tests.lab.requests import CATALOG, TABLES
 from tests.manual import commands, pages, settings
 from tests.manual.pages import PAGES, ROOT
@@ -55,7 +56,8 @@ def test_the_variables_that_it_names_exist(page):
     text = page.read_text()
     if page.name == "from-nvidia-role.md":  # Its first column has that role's variables, which share our prefix.
         text = re.sub(r"^\|.*?\|", "", text, flags=re.MULTILINE)
-    assert set(OURS.findall(text)) - {*settings.VARIABLES, *settings.RESULTS, *settings.SPECS} == set()
+    tables = {name for each in FRAMEWORKS.values() for part in each.tables for name in part.declared()}
+    assert set(OURS.findall(text)) - {*settings.VARIABLES, *settings.RESULTS, *settings.SPECS, *tables} == set()
 
 
 @each_page

@@ -31,7 +31,7 @@ _DISK_MB: dict[Accelerator, int] = {"cpu": 4000, "cuda": 9000, "rocm": 16000}  #
 
 
 @dataclass(frozen=True)
-class Kind:
+class Demand:
     """All that the builds for an environment depend on."""
 
     accelerator: Accelerator
@@ -50,7 +50,7 @@ def compiles(compiles_before: str, python: str) -> bool:
 
 
 @lru_cache(maxsize=64)
-def by_rocm(tables: PyTorchTables, kind: Kind) -> dict[str, list[Build]]:
+def by_rocm(tables: PyTorchTables, kind: Demand) -> dict[str, list[Build]]:
     """Newest first, under the version of the ROCm inside, or else under an empty text."""
     own = (kind.machine, kind.accelerator)
     variants = [each for each in tables.variants.values() if (each.machine, _accelerator(each)) == own]
@@ -66,7 +66,7 @@ def _accelerator(variant: Variant) -> Accelerator:
 
 
 class _OfRelease:
-    def __init__(self, tables: PyTorchTables, kind: Kind, release: TorchRelease) -> None:
+    def __init__(self, tables: PyTorchTables, kind: Demand, release: TorchRelease) -> None:
         self._tables, self._kind, self._release = tables, kind, release
         self._is_arm = kind.machine == "aarch64"
         self._glibc = release.arm_glibc if self._is_arm else release.glibc

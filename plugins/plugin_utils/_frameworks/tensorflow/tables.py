@@ -92,7 +92,13 @@ class TensorFlowTables(FrameworkTables):
     def defects_of(self) -> Callable[[str], list[TensorFlowDefect]]:
         """Gives the defects that a release has on some host or other."""
         defects = self.defects.values()
-        return cache(lambda version: [each for each in defects if versions.matches(version, each.tensorflow)])
+        return cache(
+            lambda version: [
+                each
+                for each in defects
+                if all(versions.matches(version, own) for own in (each.tensorflow, each.release))
+            ]
+        )
 
     def build(
         self, release: Release, accelerator: Accelerator, rocm: rows.Rocm | None = None, arch: str = "x86_64"
