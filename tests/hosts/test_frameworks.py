@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.lab import ansible
+from tests.lab import ansible, checks
 
 BOTH = {"gpu_host_frameworks": ["pytorch", "jax"]}
 ENVS = "/opt/gpulab/envs"
@@ -85,3 +85,25 @@ def test_two_hosts_share_one_build(new_host):
         run("site", each, gpu_host_frameworks="jax", conda_env_shared_root="/share").succeeded()
     one, other = (each.out(f"realpath {ENVS}/jax") for each in (first, second))
     assert (one.startswith("/share/"), one) == (True, other)
+
+
+@pytest.mark.slow
+def test_an_image_proves_jax_and_roles_share_its_scheduled_check(new_host, oldest_core):
+    """systemd is installed and does not run, as on an image builder. So the test starts the two programs."""
+    host, metrics = new_host(12), "/var/lib/own.prom"
+    host.run("apt-get update && apt-get install --yes --no-install-recommends systemd")
+    jax = {"gpu_host_frameworks": "jax", "jax_accelerator": "cpu", "jax_check_schedule": "daily"}
+    baked = run("bake", host, **jax, jax_check_metrics=metrics, jax_runner_units="runner", controller=oldest_core)
+    assert "ignores" not in baked.succeeded().output
+    assert "jax: reached the compute rung" in host.run("gpulab-verify", "alice").stderr
+    host.run("test -f /etc/systemd/system/runner.service.d/gpulab.conf")
+
+    def schedules(of_pytorch):
+        role = {"role": "gpulab.stack.pytorch", "pytorch_environments": [], "pytorch_check_schedule": of_pytorch}
+        ansible.tasks(host, [], "--become", roles=[role]).succeeded()
+        return host.out("sed -n s/OnCalendar=//p /etc/systemd/system/gpulab-check.timer").split()
+
+    assert [schedules("hourly"), schedules("never")] == [["daily", "hourly"], ["daily"]]
+    host.run("python3 -I /usr/local/lib/gpulab/check.pyz")
+    found = checks.samples(host.out(f"cat {metrics}"))
+    assert (found["gpulab_check_success",], found["gpulab_verification_rung", "jax"]) == (1, 5)

@@ -5,7 +5,7 @@ from unittest import mock
 
 from plugins.module_utils._trials import scratch_root
 from plugins.plugin_utils._formats import requirements
-from plugins.plugin_utils._frameworks import questions
+from plugins.plugin_utils._frameworks import questions, registry
 from plugins.plugin_utils._lock import following, image_digest, locking
 from plugins.plugin_utils._lock.matching import LockHost
 from plugins.plugin_utils._plan import package_fit, planner
@@ -26,7 +26,8 @@ def request(options, open_file=requirements.open_local):
         return question
     role, toolkit = run.pop("by"), {"cuda_toolkit_version": options.get("cuda_toolkit_version")}
     settings = Settings({**questions.variables(options), **toolkit, **run}.get)
-    return dataclasses.replace(question, role=role, settings=settings, policy=Policy())
+    frameworks = registry.running(settings, role)
+    return dataclasses.replace(question, role=role, frameworks=frameworks, settings=settings, policy=Policy())
 
 
 def wishes(options, open_file=requirements.open_local):

@@ -174,6 +174,8 @@ def verdict(check: Check) -> str:
         return f"NOT verified: stopped at the {check['rung']} rung, as asked ({proved})"
     backend = f" (back end: {found['backend']})" if "backend" in found else ""
     parts = [f"{opening}: {framework.proof} on {listing(found['computed_on'])}{backend}"]
+    if compiled := found.get("compiled_on"):
+        parts.append(f"ran a compiled step on {listing(compiled)}")
     if together := found.get("together"):
         parts.append("copied between them" + (" and ran an all-reduce" if together.get("all_reduce") else ""))
     parts += [f"{rate} GFLOP/s on {device}" for device, rate in found.get("gflops", {}).items()]
