@@ -9,6 +9,5 @@
       ansible.builtin.import_tasks: tasks/role_and_report.yml
       vars:
         __gpulab_playbook: lock
-        __gpulab_role: gpulab.stack.gpu_host
         __gpulab_tasks_from: lock
         __gpu_host_makes: lock

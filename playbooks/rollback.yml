@@ -9,5 +9,4 @@
       ansible.builtin.import_tasks: tasks/role_and_report.yml
       vars:
         __gpulab_playbook: rollback
-        __gpulab_role: gpulab.stack.gpu_host
         __gpulab_tasks_from: rollback

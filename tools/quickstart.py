@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Take this machine to a verified TensorFlow, PyTorch or JAX. Needs only Python 3.8: no root, inventory or Ansible.
 
-usage: python3 tools/quickstart.py [PLAYBOOK] [FRAMEWORK ...] [options]
+usage: python3 tools/quickstart.py [PLAYBOOK] [FRAMEWORKS] [options]
 
 The playbook is site, plan, verify, doctor, benchmark, lock, rollback, bundle, bake or record. The default is site.
 A framework is tensorflow, pytorch or jax. The default is tensorflow.

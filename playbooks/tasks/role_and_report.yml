@@ -1,5 +1,5 @@
 ---
-# The whole of a playbook that runs one task file of one role.
+# The whole of a playbook that runs one task file of the role gpu_host.
 - name: Keep failures for the report
   block:
     - name: Begin
@@ -7,7 +7,7 @@
 
     - name: Run the role
       ansible.builtin.import_role:
-        name: "{{ __gpulab_role }}"
+        name: gpulab.stack.gpu_host
         tasks_from: "{{ __gpulab_tasks_from }}"
         rolespec_validate: false # The role's first task checks more.
   rescue:
