@@ -70,7 +70,7 @@ def test_the_default_pytorch_needs_driver_580(patient):
         "driver-too-old",
         "gpu-not-listed",
         says="needs driver 580 or newer for CUDA 13",
-        fix=["nvidia_driver_min_cuda=13.2", "Or keep the driver", "torch==2.10.0"],
+        fix=["nvidia_driver_min_cuda=13.0", "Or keep the driver", "torch==2.10.0"],
     )
 
 
@@ -167,6 +167,12 @@ def test_two_cuda_majors_are_told_once_and_explain_either_framework(patient):
         fix=["JAX 0.12.1 is for CUDA 12", " jax-cuda12-plugin ", "python torch==2.16.0`"],
     )
     assert finding["consequences"][0]["title"].startswith("JAX lists no GPU")
+
+
+def test_the_other_cuda_has_broken_the_import_of_pytorch(patient):
+    patient.nvidia(T4).real("torch beside jax", packages=NO_KERAS).environments.reverse()
+    patient.fails("ImportError: libtorch_cuda.so: undefined symbol: ncclCommShrink", "importing")
+    patient.diagnosis().is_only("several-cuda-majors", "import-failed", fix="PyTorch 2.16.0 is for CUDA 13")
 
 
 def test_in_a_python_with_two_frameworks_each_finding_says_which_it_is_about(patient):

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from ...module_utils._base.text import listing
 from ...module_utils._gpu_code.gpu_kernels import Kernels
+from .._catalog.catalog import Catalog
 from .._formats import versions
 from .._solver import rules
 from .._solver.gpus import Gpu
@@ -63,7 +64,7 @@ def _twins(env: ExaminedPython) -> Iterator[Finding]:
         clashes,
         "pip sees no conflict, since their names differ. The last one installed wins, and removing either one deletes "
         "the files of both.",
-        f"{apart}{first.with_new_cuda(first.cuda_requirements, leaving)}",
+        f"{apart}{first.with_new_cuda(first.shared_cuda_requirements, leaving)}",
         warning=True,
     )
 
@@ -158,6 +159,13 @@ def _too_new(env: ExaminedPython) -> Iterator[Finding]:
         )
 
 
+def _lowest_level_for(cuda: str, catalog: Catalog) -> str:
+    """The oldest CUDA release whose own driver also runs this one."""
+    floor = versions.numeric_order(catalog.cuda[cuda].minimum_driver)
+    enough = (each.version for each in catalog.cuda.values() if versions.numeric_order(each.driver) >= floor)
+    return min(enough, key=versions.numeric_order, default=cuda)
+
+
 @RULES.add("driver-too-old", breaks=[LISTING], follows=["gpu-too-old", "gpu-too-new"])
 def _old_driver(env: ExaminedPython) -> Iterator[Finding]:
     """The build's CUDA needs a newer driver, or its PTX does on this card."""
@@ -168,7 +176,9 @@ def _old_driver(env: ExaminedPython) -> Iterator[Finding]:
         "" if env.candidate else "|driver version is insufficient|driver on your system is too old"
     )
     said = env.said(signs) if env.has_failed else []
+    for_ptx = "PTX" in f"{sentence}{said}"
     cuda = env.candidate.build.built_with_cuda if env.candidate else None
+    cuda = _lowest_level_for(cuda, env.case.catalog) if cuda and not for_ptx else cuda
     wish = f"{env.framework.role.variable('version')}={env.version}" if env.is_planned_as_it_is else ""
     wish = wish or (f"nvidia_driver_min_cuda={cuda}" if cuda else "")
     if sentence or said:
@@ -177,7 +187,7 @@ def _old_driver(env: ExaminedPython) -> Iterator[Finding]:
             f"The driver is too old for this {env.title}",
             [f"{env.release_name} {sentence}" if sentence else f"The driver is {env.case.loaded_version}", *said],
             "The driver compiles the kernels without machine code for the card, and knows no PTX newer than itself."
-            if "PTX" in f"{sentence}{said}"
+            if for_ptx
             else "Each CUDA release needs a driver of its own age or newer.",
             (f"{upgrade} Or keep the driver. {env.in_place}" if env.in_place else upgrade)
             if wish

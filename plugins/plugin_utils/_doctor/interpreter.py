@@ -1,9 +1,8 @@
-"""The evidence about one interpreter in the terms that rules ask about, and what a framework adds to the doctor."""
+"""One framework in one interpreter: what it is, and how to mend it. Also what a framework adds to the doctor."""
 
 from __future__ import annotations
 
 import abc
-import os
 import re
 import shlex
 from collections.abc import Callable, Sequence
@@ -12,9 +11,8 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from ...module_utils._base.errors import StackError
-from ...module_utils._base.text import listing
 from ...module_utils._contracts.choices import Accelerator
-from ...module_utils._contracts.doctor import Death, FoundDistribution, InterpreterEvidence, StageError
+from ...module_utils._contracts.doctor import FoundDistribution, InterpreterEvidence
 from ...module_utils._contracts.facts import Vendor
 from ...module_utils._envs.recipe import project_name
 from .._base.refusal import RefusalError
@@ -28,12 +26,12 @@ from .._solver.framework import Framework
 from .._solver.gpus import Gpu
 from .._solver.variants import Build
 from .._solver.wishes import Wish
-from . import fitting_build, stored_causes
+from . import fitting_build
 from .case import Case
 from .cuda_build import CudaBuild, known_cuda
 from .finding import SITE, Rules
+from .probed_python import ProbedPython
 
-_UNLOADED = re.compile(r"(lib[\w+-]+\.so[.\d]*): cannot open shared object file")
 # NVIDIA's wheels of CUDA's libraries. Its other wheels, such as nvidia-ml-py and nvidia-dali, are the user's.
 _CUDA_WHEEL = re.compile(
     r"nvidia-(cuda-[a-z]+|cu(blas|dnn|fft|file|rand|solver|sparse|sparselt)|nccl|nvjitlink|nvshmem|nvtx|nvvm)(-cu\d+)?"
@@ -73,11 +71,9 @@ class Wording:
     without_code: str = ""  # What it does on a card for which it has no code.
 
 
-class ExaminedPython(abc.ABC):
+class ExaminedPython(ProbedPython, abc.ABC):
     """One framework in one interpreter. Each framework has a subclass."""
 
-    import_stages: ClassVar[Sequence[str]]  # The stages of its probe that import it.
-    later_stages: ClassVar[Sequence[str]] = ()  # Those that try what it can compute without. Each has its own rule.
     distribution_names: ClassVar[re.Pattern[str]]  # The distributions that hold it.
     part_names: ClassVar[re.Pattern[str] | None] = None  # Those that are built with it, and go wherever it goes.
     conda_package: ClassVar[str]
@@ -85,11 +81,8 @@ class ExaminedPython(abc.ABC):
     wording: ClassVar[Wording]
 
     def __init__(self, case: Case, doctor: FrameworkDoctor, evidence: InterpreterEvidence) -> None:
-        self.case, self.doctor, self.framework, self.evidence = case, doctor, doctor.framework, evidence
-        self.title = self.framework.title
-        self.path, self.is_ours = evidence["path"], evidence["ours"]
-        self.found, self.variables = evidence["found"], evidence["variables"]
-        self.distributions = self.found.get("distributions", [])
+        super().__init__(evidence)
+        self.case, self.doctor, self.framework, self.title = case, doctor, doctor.framework, doctor.framework.title
         self.cuda_build = CudaBuild(self.found, evidence.get("measured"))
 
     @property
@@ -185,6 +178,12 @@ class ExaminedPython(abc.ABC):
         """What pip must be asked for to bring this build's CUDA libraries. Empty for any other build."""
 
     @property
+    def shared_cuda_requirements(self) -> list[str]:
+        """The same for all of the Python's frameworks that are for its CUDA."""
+        sharing = [each for each in (self, *self.housemates) if each.cuda_major == self.cuda_major]
+        return [line for each in sharing for line in each.cuda_requirements]
+
+    @property
     def cudnn_need(self) -> tuple[str, str] | None:
         """The oldest cuDNN that it accepts, and a requirement for one that it does."""
         built = versions.series(self.found.get("built_with_cudnn", ""))
@@ -262,79 +261,7 @@ class ExaminedPython(abc.ABC):
         """The variables that are set, and that choose which cards this build sees."""
         return [name for name in _HIDING_VARIABLES.get(self.build, []) if name in self.variables]
 
-    @property
-    def has_failed(self) -> bool:
-        return bool(self._errors or (self.evidence["death"] and not self.death_in(*self.later_stages)))
-
-    @property
-    def _errors(self) -> list[StageError]:
-        return [each for stage, each in self.evidence["errors"].items() if stage not in self.later_stages]
-
-    def failure_in(self, stage: str) -> str:
-        """How a stage failed, as a sentence. Empty if it did not."""
-        death, failure = self.death_in(stage), self.evidence["errors"].get(stage)
-        if death:
-            return f"During {death['step']}, Python {'hung' if death['hung'] else death['ending']}"
-        return f"During {failure['step']}: {failure['error']}" if failure else ""
-
-    @property
-    def computes_on_a_gpu(self) -> bool:
-        """If it does, no rule may predict from the catalog that it fails."""
-        return bool(stored_causes.cards_that_computed(self.found))
-
-    @property
-    def computes_wrongly(self) -> bool:
-        failure = self.evidence["errors"].get("compute")
-        return failure is not None and not self.death_in("compute") and stored_causes.is_about_numbers(failure)
-
-    def death_in(self, *stages: str) -> Death | None:
-        """How Python died or hung, if it did so in one of these stages."""
-        death = self.evidence["death"]
-        return death if death and death["stage"] in stages else None
-
-    def error(self, *stages: str) -> str:
-        """The error of the first of these stages that failed, or an empty text."""
-        return next((self.evidence["errors"][each]["error"] for each in stages if each in self.evidence["errors"]), "")
-
-    def installed(self, name: str) -> str | None:
-        """The version of that distribution."""
-        return next((each["version"] for each in self.distributions if each["name"] == name), None)
-
-    @cached_property
-    def _lines(self) -> list[str]:
-        errors = self._errors
-        texts = [*(each["error"] for each in errors), *(each["trace"] for each in errors), self.evidence["log"]]
-        return list(dict.fromkeys(line.strip() for text in texts for line in text.splitlines()))
-
-    def said(self, pattern: str | re.Pattern[str]) -> list[str]:
-        """The first few lines of its errors and its log that match, without the logger's prefix."""
-        matching = (re.sub(r"^.{0,120}?\.cc:\d+\] ", "", line) for line in self._lines if re.search(pattern, line))
-        return [line[:400] for line in dict.fromkeys(matching)][:3]
-
-    @cached_property
-    def unloaded(self) -> list[str]:
-        """The libraries that the loader did not find."""
-        return list(dict.fromkeys(name for line in self._lines for name in _UNLOADED.findall(line)))
-
-    def at_hand(self, name: str) -> list[str]:
-        """The libraries on disk whose name starts like this, the environment's own first."""
-        return [path for path in self.found.get("libraries_at_hand", []) if os.path.basename(path).startswith(name)]
-
-    def holds(self, path: str) -> bool:
-        """Whether this file is part of the environment."""
-        prefixes = (self.found.get("prefix", ""), os.path.dirname(os.path.dirname(self.path)))
-        if prefixes[0] in ("/usr", "/usr/local"):  # Only its packages count, since the system's CUDA is there too.
-            return path.startswith("/usr/") and "-packages/" in f"{path}/"
-        return path.startswith(tuple(f"{each}/" for each in prefixes))
-
     # Phrases for findings.
-
-    def setting(self, name: str) -> str:
-        """A variable with its value and the files that set it. Empty if it is not set."""
-        if name not in self.variables:
-            return ""
-        places = listing(self.found.get("set_in", {}).get(name, []))
-        return f"{name}={shlex.quote(self.variables[name])}, " + (f"set in {places}" if places else "inherited")
 
     @property
     def unexplained(self) -> str:
@@ -358,6 +285,8 @@ class ExaminedPython(abc.ABC):
         return f"As {self.evidence['owner']}, run `{self.pip('install', *arguments)}`."
 
     def conda_install(self, *arguments: str, options: Sequence[str] = ()) -> str:
+        if self.is_ours:
+            return self.install()
         command = ["conda", "install", *options, "--prefix", self.found["prefix"], *arguments]
         return f"As {self.evidence['owner']}, run `{shlex.join(command)}`."
 
@@ -369,15 +298,14 @@ class ExaminedPython(abc.ABC):
         old = list(dict.fromkeys([*leaving, *(each["name"] for each in self.cuda_wheels)]))
         if self.is_ours or not old:
             return self.install(*arguments)
-        then = f", and then `{self.pip('install', *arguments)}`" if arguments else ""
+        then = f", and then `{self.pip('install', *arguments)}`" if arguments else ", and install what you need again"
         return f"As {self.evidence['owner']}, run `{self.pip('uninstall', *old)}`{then}."
 
     def restore_cuda(self) -> str:
         """How to get back the CUDA libraries that it lacks."""
         if self.found.get("conda"):
             return self.conda_install(self.conda_package, options=["--force-reinstall"])
-        sharing = [each for each in (self, *self.housemates) if each.cuda_major == self.cuda_major]
-        return self.with_new_cuda([line for each in sharing for line in each.cuda_requirements])
+        return self.with_new_cuda(self.shared_cuda_requirements)
 
     def fitting(self, *names: str) -> list[str]:
         """Requirements for releases of these packages that work with it: the catalog's, within its own bounds."""

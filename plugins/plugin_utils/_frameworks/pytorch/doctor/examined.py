@@ -10,7 +10,7 @@ from .....module_utils._in_env.startup import override_fits
 from ...._doctor.interpreter import ExaminedPython, Wording, index_options
 from ...._doctor.rocm_rules import OVERRIDE
 from ...._solver.gpus import Gpu
-from ..tables import LABEL
+from ..tables import LABEL, PyTorchTables, cuda_of
 
 _BY_LABEL: dict[str, Accelerator] = {"cp": "cpu", "cu": "cuda", "ro": "rocm"}
 
@@ -64,6 +64,12 @@ class ExaminedPyTorch(ExaminedPython):
         if self.label or arch == "x86_64":
             return f"torch {self.wheel_version} has no GPU support, and pip keeps it for a plain `pip install torch`."
         return f"The wheel of this release on PyPI is a CPU build for {arch}."
+
+    @property
+    def cuda_major(self) -> str:
+        """Where it does not import, its label tells, or else the catalog's row about the wheel on PyPI."""
+        release = self.case.catalog.of(PyTorchTables).releases.get(self.version)
+        return super().cuda_major or (cuda_of(self.label) or (release.cuda if release else "")).partition(".")[0]
 
     @property
     def cuda_requirements(self) -> list[str]:
