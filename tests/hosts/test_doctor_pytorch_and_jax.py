@@ -27,7 +27,7 @@ BROKEN = {
     "twins": ("torch", f"{INSTALL} nvidia-nccl-cu12==2.21.5", "several-cuda-majors"),
     "numpy": ("old-jax", f"{INSTALL} --no-deps numpy==2.0.2", "numpy-clash"),
     "scipy": ("old-jax", f"{INSTALL} --no-deps scipy==1.13.1", "known-defect"),
-    "jaxlib": ("jax", f"{INSTALL} --no-deps jaxlib==0.10.1", "jax-parts-mismatch"),
+    "jaxlib": ("jax", f"{INSTALL} --no-deps jaxlib==0.9.0", "jax-parts-mismatch"),
 }
 
 
