@@ -31,10 +31,12 @@ from ..module_utils._contracts.environment_results import (
     JointResult,
     StagedChecks,
     StoredWheel,
+    Survey,
 )
 from ..module_utils._contracts.package_pins import Pins
 from ..module_utils._contracts.plan import PlannedEnvironment, plain_environments
 from ..module_utils._contracts.verification_requests import Staging, VerificationRequest
+from ..plugin_utils._actions.environment_action import this_run
 from ..plugin_utils._actions.framework_action import FrameworkAction, joined, problem_of
 from ..plugin_utils._actions.stack_action import Arguments
 from ..plugin_utils._base import checksums
@@ -107,15 +109,29 @@ class ActionModule(FrameworkAction):
     def _bring_into_use(self, work: _Work) -> None:
         verification = self.verification(work.role, work.role.verify)
         recipes = {each["name"]: self._recipe(work, each) for each in work.planned}
+        requests: list[tuple[EnvironmentRequest, Bundle | None]] = []
         for planned in work.planned:
             with work.going_on():
-                work.results.append(self._build(planned, recipes[planned["name"]]))
-        work.checks = self._verify_and_switch(work, verification)
+                requests.append(self._request_to_build(planned, recipes[planned["name"]]))
+        survey = self._survey(work, [request for request, __ in requests], verification)
+        built = {each["name"]: each for each in survey["built"]}
+        for request, bundle in requests:
+            with work.going_on():
+                work.results.append(built.get(request["name"]) or self.converge(request, bundle=bundle))
+        work.checks = self._verify_and_switch(work, verification, survey["verified"])
         # Busy cards only delay a switch, as long as users have an environment meanwhile.
         delayed = [each for each in work.checks if each["status"] == "busy" and each["has_predecessor"]]
         for check in delayed:
             Display().warning(f"{check['name']}: {verdict(check)}")
         work.problem = problem_of(each for each in work.checks if each not in delayed)
+
+    def _survey(self, work: _Work, requests: list[EnvironmentRequest], verification: VerificationRequest) -> Survey:
+        """Where all environments are in use, one call usually shows that there is nothing to do."""
+        in_use = {each["name"]: each["generation"] for each in self.facts["environments"] if each["current"]}
+        if not (work.planned and all(each["name"] in in_use for each in work.planned)):
+            return {"built": [], "verified": None}
+        options = {"verification": verification, "staging": self._staging(work, in_use, look_only=True)}
+        return cast(Survey, self.on_host("gpulab.stack._survey", requests=requests, run=this_run(), **options))
 
     def _request_for(self, name: str, state: State) -> EnvironmentRequest:
         """The request for a switch or a removal. It names no shared folder, since a root remembers its own."""
@@ -162,7 +178,9 @@ class ActionModule(FrameworkAction):
             self.drop_uploads()
         return stored["path"]
 
-    def _build(self, planned: PlannedEnvironment, recipe: RecipeFields) -> EnvironmentResult:
+    def _request_to_build(
+        self, planned: PlannedEnvironment, recipe: RecipeFields
+    ) -> tuple[EnvironmentRequest, Bundle | None]:
         reference, bundle, given = planned["internal"].get("locked"), None, self.settings.of(CondaEnv)
         if reference:
             recipe = {**recipe, "locked": _locked_packages(reference)}
@@ -177,9 +195,11 @@ class ActionModule(FrameworkAction):
             "recipe": recipe,
             "jupyter_kernel": planned["jupyter_kernel"],
         }
-        return self.converge(request, bundle=bundle)
+        return request, bundle
 
-    def _verify_and_switch(self, work: _Work, verification: VerificationRequest) -> list[Check]:
+    def _verify_and_switch(
+        self, work: _Work, verification: VerificationRequest, seen: StagedChecks | None
+    ) -> list[Check]:
         # The framework's environments wait until all of them are built. A plain one waits for no other.
         own = {each["name"] for each in work.planned if each["internal"]["framework"] == work.role.prefix}
         held = own if own - {each["name"] for each in work.results} else set()
@@ -188,7 +208,7 @@ class ActionModule(FrameworkAction):
         planned = {each["name"]: each for each in work.planned if each["name"] in builds}
         if not planned:
             return []
-        found = self._verify(verification, planned, builds)
+        found = self._verify(work, verification, builds, seen)
         checks = [
             absent_cards.judged(each, planned[each["name"]], self.plan["nvidia_driver"]) for each in found["checks"]
         ]
@@ -206,36 +226,43 @@ class ActionModule(FrameworkAction):
             work.results.append(self.converge({**request, "generation": number, "jupyter_kernel": kernel}))
 
     def _verify(
-        self, request: VerificationRequest, planned: dict[str, PlannedEnvironment], builds: dict[str, EnvironmentResult]
+        self, work: _Work, request: VerificationRequest, builds: dict[str, EnvironmentResult], seen: StagedChecks | None
     ) -> StagedChecks:
-        """Ask first which generations need a verification, so that it can be announced. A new build always does."""
+        """Ask first which generations need a verification, so that it can be announced. A new build always does.
+
+        `seen` is the answer to that question, if the survey gave it.
+        """
 
         def ask(*, look_only: bool) -> StagedChecks:
-            staging: Staging = {
-                "generations": [
-                    {
-                        "name": name,
-                        "generation": each["generation"],
-                        "gpus": planned[name]["gpus"],
-                        "acceptance": planned[name]["internal"]["recipe"].get("acceptance"),
-                    }
-                    for name, each in builds.items()
-                    if each["generation"]
-                ],
-                "gpus_declared": self.plan["gpus_declared"],
-                "forget_gpus": self.plan["forget_gpus"],
-                "look_only": look_only,
-            }
+            numbers = {name: each["generation"] for name, each in builds.items() if each["generation"]}
+            staging = self._staging(work, numbers, look_only=look_only)
             return cast(StagedChecks, self.on_host("gpulab.stack._verify", request=request, staging=staging))
 
         pending = [name for name, each in builds.items() if each["changed"]]
         if self._task.check_mode or not pending:
-            found = ask(look_only=True)
+            found = seen or ask(look_only=True)
             if self._task.check_mode or not found["pending"]:
                 return found
             pending = found["pending"]
         self.announce(f"{', '.join(pending)}: verifying up to the {request['rung']} rung")
         return ask(look_only=False)
+
+    def _staging(self, work: _Work, generations: dict[str, int], *, look_only: bool) -> Staging:
+        return {
+            "generations": [
+                {
+                    "name": each["name"],
+                    "generation": generations[each["name"]],
+                    "gpus": each["gpus"],
+                    "acceptance": each["internal"]["recipe"].get("acceptance"),
+                }
+                for each in work.planned
+                if each["name"] in generations
+            ],
+            "gpus_declared": self.plan["gpus_declared"],
+            "forget_gpus": self.plan["forget_gpus"],
+            "look_only": look_only,
+        }
 
 
 def _locked_packages(reference: LockReference) -> Pins:

@@ -30,9 +30,7 @@ from ..module_utils._base.ansible_module import finish
 from ..module_utils._base.secret import from_no_log_option
 from ..module_utils._contracts.environment_request import EnvironmentRequest
 from ..module_utils._contracts.environment_results import EnvironmentResult, NextStep
-from ..module_utils._envs.environment import KEPT, Environment, Upkeep
-from ..module_utils._envs.layout import Layout
-from ..module_utils._envs.recipe import Recipe
+from ..module_utils._envs.serving import serve
 
 
 def main() -> None:
@@ -50,20 +48,9 @@ def main() -> None:
     def converge() -> EnvironmentResult | NextStep:
         if not module.check_mode:
             temporary.sweep()
-        environment = Environment(
-            Layout.at(request["root"], request.get("shared_root")),
-            request["name"],
-            check_mode=module.check_mode,
-            upkeep=Upkeep(request.get("keep", KEPT), request.get("prune", False), request.get("modulefiles")),
-            run=module.params["run"],
-        )
-        kernel = request.get("jupyter_kernel", False)
-        if request["state"] == "absent":
-            return environment.remove()
-        if "generation" in request:
-            return environment.switch(request["generation"], kernel=kernel)
-        recipe = Recipe(**request["recipe"], mirrors=from_no_log_option(module.params["mirrors"]))
-        return environment.build(recipe, module.params["uploads"], switch=request["state"] == "present", kernel=kernel)
+        run, uploads = module.params["run"], module.params["uploads"]
+        mirrors = from_no_log_option(module.params["mirrors"])
+        return serve(request, run, check_mode=module.check_mode, mirrors=mirrors, uploads=uploads)
 
     finish(module, converge)
 

@@ -25,7 +25,6 @@ EXAMPLES = r"""
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._base.ansible_module import finish
-from ..module_utils._base.process import Account
 from ..module_utils._base.sysroot import Sysroot
 from ..module_utils._contracts.environment_results import FrameworkResult, LastChange
 from ..module_utils._contracts.verification_requests import RollbackRequest
@@ -51,7 +50,7 @@ def main() -> None:
         current = in_use(layout, request["name"], request["framework"])
         if module.params["look_only"]:
             return LastChange(name=current.name, generation=current.number, change=last_change.describe(current))
-        account = Account.named(request["user"]) if request["user"] else witness(Sysroot())
+        account = witness(Sysroot(), request["user"])
         verification = Verification(layout, request["rung"], account, module.check_mode, Sysroot())
         return roll_back(verification, current, request["generation"], request["framework"])
 

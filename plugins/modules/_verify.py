@@ -30,14 +30,13 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils._base.ansible_module import finish
 from ..module_utils._base.process import Account
 from ..module_utils._base.sysroot import Sysroot
-from ..module_utils._contracts.environment_request import framework_of
 from ..module_utils._contracts.environment_results import ChecksInUse, StagedChecks
 from ..module_utils._contracts.verification_requests import Staging, VerificationRequest
 from ..module_utils._envs import generation
 from ..module_utils._envs.layout import Layout
 from ..module_utils._frameworks import known_frameworks
 from ..module_utils._install.rocm.access import witness
-from ..module_utils._verify import drift, without_framework
+from ..module_utils._verify import drift, staged, without_framework
 from ..module_utils._verify.verification import Verification
 
 
@@ -53,29 +52,9 @@ def _in_use(verification: Verification, framework: str, *, plain: bool, needs_on
 
 
 def _account(request: VerificationRequest) -> Account:
-    if request["user"]:
-        return Account.named(request["user"])
-    return witness(Sysroot()) if request["framework"] else without_framework.ordinary_user()
-
-
-def _staged(verification: Verification, staging: Staging, *, plain_only: bool) -> StagedChecks:
-    """conda_env can switch to a framework's generation by its number, and leaves its verification to that role."""
-    verification.forget(staging["forget_gpus"])
-    asked = staging["generations"]
-    targets = [generation.numbered(verification.layout, each["name"], each["generation"]) for each in asked]
-    found = {
-        each["name"]: verification.before_switch(
-            target,
-            each["gpus"],
-            declared=staging["gpus_declared"],
-            look_only=staging["look_only"],
-            asked=each.get("acceptance"),
-            imports_only_warn=each.get("imports_only_warn", False),
-        )
-        for each, target in zip(asked, targets)
-        if not (plain_only and framework_of(target.labels))
-    }
-    return {"checks": [*filter(None, found.values())], "pending": [name for name in found if not found[name]]}
+    if request["user"] or request["framework"]:
+        return witness(Sysroot(), request["user"])
+    return without_framework.ordinary_user()
 
 
 def main() -> None:
@@ -96,7 +75,7 @@ def main() -> None:
         layout = Layout.at(request["root"], module.params["shared_root"])
         verification = Verification(layout, request["rung"], _account(request), module.check_mode, Sysroot())
         if staging:
-            return _staged(verification, staging, plain_only=not request["framework"])
+            return staged.check(verification, staging, plain_only=not request["framework"])
         plain, needs_one = module.params["plain"], module.params["needs_one"]
         return _in_use(verification, request["framework"], plain=plain, needs_one=needs_one)
 

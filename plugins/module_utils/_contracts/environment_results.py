@@ -160,6 +160,13 @@ class StagedChecks(TypedDict):
     pending: list[str]  # The environments that need a verification, and have not had it in this call.
 
 
+class Survey(TypedDict):
+    """What a first look shows of the planned environments."""
+
+    built: list[EnvironmentResult]  # Those that need no build.
+    verified: StagedChecks | None  # None unless the generations in use are those that were planned.
+
+
 class ChecksInUse(TypedDict):
     """The answer about the generations that are in use."""
 

@@ -85,7 +85,7 @@ class EnvironmentAction(StackAction):
         """
         vendors = vendors_of(request.get("recipe", {}))
         addresses = (mirrors or self.settings.of(GpuHost).download_sources()).addresses(vendors)
-        options = {"request": request, "run": _this_run(), "mirrors": for_no_log_option(addresses)}
+        options = {"request": request, "run": this_run(), "mirrors": for_no_log_option(addresses)}
         uploads = None
         for __ in range(_MOST_CALLS):
             answer = self.on_host("gpulab.stack._conda_env", **options, uploads=uploads)
@@ -124,6 +124,6 @@ class EnvironmentAction(StackAction):
         return files
 
 
-def _this_run() -> RunStamp:
+def this_run() -> RunStamp:
     """Ansible makes one temporary folder for each run, so that folder's name is an id that all its hosts share."""
     return {"id": os.path.basename(vars(constants)["DEFAULT_LOCAL_TMP"]), "time": time.time()}

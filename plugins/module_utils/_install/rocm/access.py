@@ -23,11 +23,13 @@ SUBSYSTEM=="drm", KERNEL=="renderD*", DRIVERS=="amdgpu", MODE="0666"
 """
 
 
-def witness(root: Sysroot) -> Account:
-    """The ordinary user who proves that the GPUs work, where the settings name none.
+def witness(root: Sysroot, named: str | None = None) -> Account:
+    """The ordinary user who proves that the GPUs work: the one that the settings name, or else `nobody`.
 
-    That is `nobody`. Where the site's own rule keeps the GPUs for a group, it acts as a member of that group.
+    Where the site's own rule keeps the GPUs for a group, `nobody` acts as a member of that group.
     """
+    if named:
+        return Account.named(named)
     account = Account.unprivileged()
     if os.geteuid() != 0 or not udev.restricting_files(root):
         return account
