@@ -50,13 +50,13 @@ def compiles(compiles_before: str, python: str) -> bool:
 
 
 @lru_cache(maxsize=64)
-def by_rocm(tables: PyTorchTables, kind: Demand) -> dict[str, list[Build]]:
+def by_rocm(tables: PyTorchTables, demand: Demand) -> dict[str, list[Build]]:
     """Newest first, under the version of the ROCm inside, or else under an empty text."""
-    own = (kind.machine, kind.accelerator)
+    own = (demand.machine, demand.accelerator)
     variants = [each for each in tables.variants.values() if (each.machine, _accelerator(each)) == own]
     found: dict[str, list[Build]] = {}
     for release in tables.newest_first:
-        for build in _OfRelease(tables, kind, release).builds(variants):
+        for build in _OfRelease(tables, demand, release).builds(variants):
             found.setdefault(build.rocm.version if build.rocm else "", []).append(build)
     return found
 
@@ -66,24 +66,24 @@ def _accelerator(variant: Variant) -> Accelerator:
 
 
 class _OfRelease:
-    def __init__(self, tables: PyTorchTables, kind: Demand, release: TorchRelease) -> None:
-        self._tables, self._kind, self._release = tables, kind, release
-        self._is_arm = kind.machine == "aarch64"
+    def __init__(self, tables: PyTorchTables, demand: Demand, release: TorchRelease) -> None:
+        self._tables, self._demand, self._release = tables, demand, release
+        self._is_arm = demand.machine == "aarch64"
         self._glibc = release.arm_glibc if self._is_arm else release.glibc
         self._pythons = self._preferred(release.arm_python if self._is_arm else release.python)
         self._ends = {name: ends for name in IN_STEP if (ends := getattr(release, name))}
         self._build = partial(
             Build,
             version=release.version,
-            accelerator=kind.accelerator,
+            accelerator=demand.accelerator,
             project="torch",
             pythons=self._pythons,
-            machines=[kind.machine] if self._pythons else [],
-            gpu_machines=[kind.machine],
+            machines=[demand.machine] if self._pythons else [],
+            gpu_machines=[demand.machine],
             glibc=self._glibc,
             date=release.date,
             yanked=release.yanked,
-            disk_mb=_DISK_MB[kind.accelerator],
+            disk_mb=_DISK_MB[demand.accelerator],
             matched={name: _span(ends) for name, ends in self._ends.items()},
             traits={"compiles_before": release.compiles_before},
             cures=[] if release.executable_stack and not self._is_arm else ["executable-stack"],
@@ -91,7 +91,7 @@ class _OfRelease:
 
     def builds(self, variants: list[Variant]) -> list[Build]:
         """A release that has none for aarch64 gets one that the rules refuse with that reason."""
-        version, accelerator = self._release.version, self._kind.accelerator
+        version, accelerator = self._release.version, self._demand.accelerator
         found = [*self._on_pypi()]
         for row in conda_builds() if not self._is_arm else []:
             if row.version == version and row.kind.startswith(accelerator):
@@ -105,17 +105,17 @@ class _OfRelease:
     def _preferred(self, pythons: list[str]) -> list[str]:
         """Unless the user names the Python, those that have torch.compile."""
         able = [each for each in pythons if compiles(self._release.compiles_before, each)]
-        return able if able and not self._kind.names_python else pythons
+        return able if able and not self._demand.names_python else pythons
 
     def _on_pypi(self) -> Iterator[Build]:
-        release, accelerator = self._release, self._kind.accelerator
+        release, accelerator = self._release, self._demand.accelerator
         code = release.arm_machine_code if self._is_arm else release.machine_code
         if accelerator == "cpu" and self._pythons and not code:
             yield self._build(variant="cpu", measured=release.measured)
         elif accelerator == "cuda" and code:
             label, major = f"cu{release.cuda.replace('.', '')}", release.cuda.partition(".")[0]
             pins = {"cudnn": release.cudnn, "nccl": release.nccl}
-            is_hashed = label == self._kind.hashed_variant  # Then the user's hashes are those of the labelled file.
+            is_hashed = label == self._demand.hashed_variant  # Then the user's hashes are those of the labelled file.
             yield (self._of_index(label) if is_hashed else partial(self._build, measured=release.measured))(
                 variant=label,
                 toolkit=_toolkit(release.cuda, versions.series(release.cudnn), measured=not is_hashed),
@@ -126,7 +126,7 @@ class _OfRelease:
 
     def _on_conda_forge(self, row: CondaBuild) -> Iterator[Build]:
         """A project in step that conda-forge lacks is named all the same, so that it is never taken from PyPI."""
-        needed = [row.in_step[name][1] if name in row.in_step else [] for name in self._kind.named]
+        needed = [row.in_step[name][1] if name in row.in_step else [] for name in self._demand.named]
         pythons = [each for each in row.python if all(each in its for its in needed)]
         in_step = {name: row.in_step[name][0] if name in row.in_step else ends[-1] for name, ends in self._ends.items()}
         build = partial(

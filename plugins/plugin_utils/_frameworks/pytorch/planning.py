@@ -88,8 +88,8 @@ class PyTorch(Framework):
     def builds(self, wish: Wish, accelerator: Accelerator, arch: str, rocm: rows.Rocm | None) -> list[Build]:
         named = tuple(name for name in IN_STEP if name in map(project_name, wish.packages))
         hashed = wish.listed_variant if wish.hashed_projects else ""
-        kind = builds.Demand(accelerator, arch, bool(wish.python), named, hashed)
-        return builds.by_rocm(self._tables, kind).get(rocm.version if rocm else "", [])
+        demand = builds.Demand(accelerator, arch, bool(wish.python), named, hashed)
+        return builds.by_rocm(self._tables, demand).get(rocm.version if rocm else "", [])
 
     def defects(self, version: str) -> Sequence[rows.Defect]:
         return self._tables.defects_of(version)
