@@ -41,7 +41,7 @@ if torch.version.cuda:
     import torchaudio
 maps = sorted({line.split()[-1] for line in open("/proc/self/maps") if ".so" in line})
 flags = torch._C._cuda_getArchFlags() if torch.version.cuda else ""
-version = torch.__version__.partition("+")[0]
+version = torch.__version__.partition("+")[0].partition(".post")[0]  # conda-forge may append its build number.
 print(json.dumps({"version": version, "cuda": torch.version.cuda, "flags": flags, "maps": maps}))
 """
 DECOYS = [f"lib{name}.so.{major}" for name in ("cudart", "cublas", "cudnn", "nccl") for major in (2, 8, 9, 11, 12, 13)]
