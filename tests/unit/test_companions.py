@@ -162,13 +162,6 @@ def test_adding_addons_moves_an_installed_or_locked_release():
     assert entry.labels["tensorflow"] == "2.15.1"
 
 
-def test_torch_must_be_built_for_the_same_cuda():
-    assert {"torch<2.11,>=2.1", "torchaudio<2.11"} <= added("A100", packages=["lightning"])
-    assert not [each for each in added(packages=["torch"]) if "torch" in each]
-    assert not [each for each in added("A100", packages=["torch==2.16.0", "torchaudio"]) if "torch" in each]
-    assert "torch<2.12" in added(version="2.21", packages=["torch"])
-
-
 def test_a_ruled_out_release_is_refused_with_one_that_works():
     refused = refusal(version="2.19", packages=ADDONS)
     assert (refused.code, offered(refused)) == ("companion", ["2.15"])

@@ -32,8 +32,8 @@ def builds_table(old: str, again: Collection[str]) -> str:
         for line in old.splitlines()[2:]
     }
     lines, rocm = [_TITLE, "\t".join(COLUMNS)], {}
-    for variant, plugin, cells in _listed():
-        before = known.get(cells["name"])
+    for variant, plugin, listed in _listed():
+        cells, before = listed, known.get(listed["name"])
         if before and before["plugin"] == cells["plugin"] and not any(word in cells["name"] for word in again):
             cells = {**before, **cells}
         elif variant != "cpu":

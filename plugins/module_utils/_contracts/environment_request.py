@@ -100,6 +100,7 @@ class RecipeFields(TypedDict, total=False):
     companions: list[str]
     companion_bounds: list[str]
     companion_variables: list[str]
+    guest_bounds: list[str]
     overrides: list[str]
     hashes: dict[str, list[str]]
     omit: list[str]

@@ -6,6 +6,9 @@ from typing import TypedDict
 
 from .environment_request import RecipeFields
 
+# In the error of a resolution that has NVIDIA's wheels for both.
+TWO_MAJORS = "which are for two major releases of CUDA"
+
 
 class Combination(TypedDict):
     """A release of the framework with one of its Pythons."""
@@ -52,6 +55,7 @@ class TrialResult(TypedDict, total=False):
 
     chosen: int
     builds: list[str]  # What the chosen combination has to build from source.
+    versions: dict[str, str]  # Of all that it installs, by project.
     misses: list[Miss]
     remedies: list[Remedy]
     undecided: str  # Why the resolver gave no answer.

@@ -26,7 +26,7 @@ from .._contracts.package_pins import Pins, PipPin
 # These steer or describe a build. A change in them alone is no reason to build again.
 _ADVISORY = (
     *("preferences", "wheels_first", "wheel_sources", "mirrors", "labels", "locked", "bundled"),
-    *("bounds", "overrides", "companions", "companion_bounds", "acceptance", "rewritten"),
+    *("bounds", "overrides", "companions", "companion_bounds", "guest_bounds", "acceptance", "rewritten"),
     *("own_indexes", "from_conda", "parts"),  # The framework's own requirement or conda package tells these.
 )
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, "==": operator.eq, ">=": operator.ge, ">": operator.gt}
@@ -47,6 +47,8 @@ class Recipe:
     companion_bounds: list[str] = field(default_factory=list)
     # The names of the `variables` that they need. A generation records these, but they too are no reason to build.
     companion_variables: list[str] = field(default_factory=list)
+    # What a second framework must keep to, if any package asks for one. Only the resolver reads these.
+    guest_bounds: list[str] = field(default_factory=list)
     # Requirements that the resolver takes in place of whatever any package asks of the same project.
     overrides: list[str] = field(default_factory=list)
     # From the user's `--hash` options: for a project's name, the SHA-256 digests of the files that may be installed.

@@ -52,7 +52,8 @@ def compiling(
 ) -> list[str]:
     """The arguments of `uv pip` that resolve into OUTPUT. The resolver ignores the `excluded` projects."""
     requirements, (unasked, of_conda) = [*recipe.pip, *recipe.companions], elsewhere.placeholders(recipe, write)
-    bounds = (each for each in (*recipe.constraints, *recipe.companion_bounds) if project_name(each) not in unasked)
+    limits = (*recipe.constraints, *recipe.companion_bounds, *recipe.guest_bounds)
+    bounds = (each for each in limits if project_name(each) not in unasked)
     # The plan has pinned a vendor's projects, and a mirror of its index need not tell when they were uploaded.
     timeless = [*recipe.timeless, *(name for each in recipe.own_indexes for name in each["projects"] if recipe.as_of)]
     files = {
@@ -72,16 +73,6 @@ def compiling(
         *("--output-file", write(OUTPUT, [pylock.of_preferences(preferences)])),
         "--no-header",
     ]
-
-
-def cuda_twins(names: Iterable[str]) -> tuple[str, str] | None:
-    """Two of NVIDIA's wheels for different CUDA releases. They have the same files, so the last installed would win."""
-    libraries: dict[str, str] = {}
-    for name in names:
-        other = libraries.setdefault(re.sub(r"^(nvidia-.+)-cu\d+$", r"\1", name), name)
-        if other != name and re.search(r"-cu\d+$", other):
-            return other, name
-    return None
 
 
 def is_unreachable(done: Completed, recipe: Recipe) -> bool:

@@ -14,7 +14,7 @@ from .._base.process import Completed, run
 from .._base.sandbox import SYSTEM_PATH, write_lines
 from .._base.text import holds_credentials, redact
 from .._contracts.package_pins import PipPin
-from . import bytecode, elsewhere, exact_packages, hashes, pylock, tools, uploads, uv_calls
+from . import bytecode, cuda_majors, elsewhere, exact_packages, hashes, pylock, tools, uploads, uv_calls
 from .builder import Builder, builder_for, download, end_search_for_settings, pip_certificates
 from .conda_share import INSTALLERS, CondaShare
 from .generation import Generation
@@ -63,7 +63,7 @@ class Wheels:
             done = compiled(recipe, self._write, lambda *arguments: self._uv(*arguments, "--no-build"), self._read)
             if done.ok or not _NEEDS_BUILD.search(done.stderr):
                 self._require(done)
-                return self._resolved(self._read(uv_calls.OUTPUT), self._workspace)
+                return _with_one_cuda(recipe, self._resolved(self._read(uv_calls.OUTPUT), self._workspace))
         # Reading a source package's dependencies can run its code.
         with self._builder([*recipe.pip, *recipe.constraints, *recipe.companions, *recipe.companion_bounds]) as builder:
             public = elsewhere.for_a_builder(recipe)
@@ -73,7 +73,7 @@ class Wheels:
                     break
                 hidden |= share.unavailable(done.stderr)
             self._require(done)
-            return share.left_to_pip(self._resolved(builder.read("pylock.toml"), builder.home))
+            return share.left_to_pip(_with_one_cuda(recipe, self._resolved(builder.read("pylock.toml"), builder.home)))
 
     def install(self, packages: list[PipPin]) -> None:
         packages = hashes.enforced(packages, self._recipe)
@@ -174,7 +174,6 @@ class Wheels:
                 raise StackError(
                     f"{each['name']} comes from conda here, so it cannot have the hash of a wheel. Remove its --hash."
                 )
-        _check_one_cuda([each["name"] for each in packages])
         return hashes.enforced(packages, self._recipe)
 
     def _require(self, done: Completed, *, installing: bool = False) -> None:
@@ -201,14 +200,15 @@ class Wheels:
         return run(self._command(*arguments), timeout=tools.TIMEOUT_SECONDS, env=env or self._env, cwd=self._workspace)
 
 
-def _check_one_cuda(names: list[str]) -> None:
-    twins = uv_calls.cuda_twins(names)
-    if twins:
+def _with_one_cuda(recipe: Recipe, packages: list[PipPin]) -> list[PipPin]:
+    mixed = cuda_majors.mixed(recipe, packages)
+    if mixed:
         raise StackError(
-            f"The pip requirements need both {twins[0]} and {twins[1]}, which overwrite each other's files. "
+            f"The requirements need both {mixed[0]} and {mixed[1]}, which are for two major releases of CUDA. "
             "A second framework is the usual cause: give it an environment of its own, "
             "or pin a release of it for the same CUDA."
         )
+    return packages
 
 
 def _pinned(package: PipPin) -> str:

@@ -34,7 +34,8 @@ class CombinationSearch:
         if chosen or not self._first_stays:
             chosen = self._with_most_wheels(chosen, misses)
         before = sorted((each for each in misses if each["combination"] < chosen), key=lambda each: each["combination"])
-        return {"chosen": chosen, "builds": self._resolve(chosen, {}).builds, "misses": [*before[:1], *before[1:][-1:]]}
+        found, shown = self._resolve(chosen, {}), [*before[:1], *before[1:][-1:]]
+        return {"chosen": chosen, "builds": found.builds, "versions": found.versions, "misses": shown}
 
     def _with_most_wheels(self, first: int, misses: list[Miss]) -> int:
         """Where the first combination has to build packages, try the newest release for each other Python."""
@@ -155,7 +156,7 @@ class CombinationSearch:
         """The recipe with nothing but the user's own lines."""
         pip, constraints = ([each for each in lines if each in self._own] for lines in (recipe.pip, recipe.constraints))
         own = dataclasses.replace(recipe, pip=pip, constraints=constraints, packages=self._own_conda)
-        return _changed(dataclasses.replace(own, companions=[], companion_bounds=[]), changes)
+        return _changed(dataclasses.replace(own, companions=[], companion_bounds=[], guest_bounds=[]), changes)
 
     def _family(self, index: int) -> tuple[str, ...]:
         """What is the same for combinations that differ only in the release."""

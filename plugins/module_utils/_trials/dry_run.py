@@ -14,7 +14,8 @@ from .._base import sandbox
 from .._base.errors import StackError
 from .._base.process import Completed
 from .._base.text import redact
-from .._envs import conda, elsewhere, pylock, uv_calls
+from .._contracts.trial_resolutions import TWO_MAJORS
+from .._envs import conda, cuda_majors, elsewhere, pylock, uv_calls
 from .._envs.builder import Builder, builder_for
 from .._envs.layout import Layout
 from .._envs.platform import Platform
@@ -65,9 +66,9 @@ class DryRun:
         fuller = elsewhere.with_needed(recipe, packages)
         if fuller != recipe:
             return self.pip(fuller, python, from_conda, options)
-        twins = uv_calls.cuda_twins(each["name"] for each in packages)
-        if twins:
-            return Resolution(self._who_needs(recipe, twins, arguments, python))
+        mixed = cuda_majors.mixed(recipe, packages)
+        if mixed:
+            return Resolution(self._who_needs(recipe, mixed, arguments, python))
         builds = [f"{each['name']}=={each['version']}" for each in packages if each["source"] and not each["direct"]]
         builds += [each for each in unreadable.values() if re.fullmatch(r"[\w.-]+==\S+", each)]
         return Resolution(versions={each["name"]: each["version"] or "" for each in packages}, builds=builds)
@@ -91,17 +92,23 @@ class DryRun:
                 self._conda_errors[packages] = redact(str(error))
         return self._conda_errors[packages]
 
-    def _who_needs(self, recipe: Recipe, twins: tuple[str, str], arguments: list[str], python: str) -> str:
+    def _who_needs(self, recipe: Recipe, mixed: tuple[str, str], arguments: list[str], python: str) -> str:
         """Say which packages bring two CUDA releases, in the words that uv uses for other conflicts."""
         at = arguments.index("--output-file")
         listed = self._run(recipe, [*arguments[:at], *arguments[at + 2 :], "--annotation-style=line"], python).stdout
         pins = {name: name + version for name, version in re.findall(r"^([\w.-]+)(==\S+)", listed, re.MULTILINE)}
-        clauses = []
-        for twin in twins:
-            via = re.search(rf"^{re.escape(twin)}==.*# via (.*)", listed, re.MULTILINE)
-            users = [each for each in (via.group(1).split(", ") if via else []) if not each.startswith(("-", "nvidia"))]
-            clauses.append(f"{pins.get(users[0], users[0])} depends on {twin}" if users else f"you require {twin}")
-        return f"Because {' and '.join(clauses)}, which overwrite each other's files, they cannot share an environment."
+        via = dict(re.findall(r"^([\w.-]+)==.*# via (.*)", listed, re.MULTILINE))
+
+        def user_of(name: str, seen: set[str]) -> str:
+            """The first package above it that is not one of NVIDIA's."""
+            users = [each for each in via.get(name, "").split(", ") if each in pins and each not in seen]
+            direct = (pins[each] for each in users if not each.startswith(("nvidia-", "cuda-")))
+            further = (user_of(each, {*seen, *users}) for each in users)
+            return next(direct, "") or next(filter(None, further), "")
+
+        users = {name: user_of(name, set()) for name in mixed}
+        clauses = [f"{user} depends on {name}" if user else f"you require {name}" for name, user in users.items()]
+        return f"Because {' and '.join(clauses)}, {TWO_MAJORS}, they cannot share an environment."
 
     def _builder(self, recipe: Recipe) -> Builder:
         """One for each set of vendors' sources, since these can have different wheels of the same version."""

@@ -269,6 +269,10 @@ def with_range(requirement: str, wanted: str) -> str:
     return str(changed)
 
 
+def extras(requirement: str) -> set[str]:
+    return {*map(canonicalize_name, Requirement(requirement).extras)}
+
+
 def applies(requirement: str, python: str) -> bool:
     """Whether its marker holds on Linux with that Python."""
     marker = Requirement(requirement).marker

@@ -54,7 +54,8 @@ def request(
         )
     settings = Settings(variables(arguments).get)
     settings.of(GpuHost).label = str  # An error names the option, which is the setting's key.
-    return PlanRequest(settings, machine, catalog, listed(settings), "site", open_file, Policy(assumes_root=True))
+    policy, known = Policy(assumes_root=True), [*FRAMEWORKS.values()]
+    return PlanRequest(settings, machine, catalog, listed(settings), "site", open_file, policy, known=known)
 
 
 def variables(arguments: object) -> dict[str, object]:

@@ -70,4 +70,5 @@ def plan_request(
 ) -> PlanRequest:
     """What the planner is asked when a role, or the playbook `site`, runs on a detected host."""
     catalog = load_catalog(settings.of(GpuHost).catalog.value)
-    return PlanRequest(settings, Machine.of(facts, catalog), catalog, running(settings, role), role, open_file)
+    machine, known = Machine.of(facts, catalog), [*FRAMEWORKS.values()]
+    return PlanRequest(settings, machine, catalog, running(settings, role), role, open_file, known=known)

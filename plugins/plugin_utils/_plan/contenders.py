@@ -22,7 +22,7 @@ from .rocm_packaging import RocmOnHost
 # The fields of a recipe that the resolvers read.
 _RESOLVED_FROM = (
     *("channels", "packages", "pip", "constraints", "overrides", "companions", "companion_bounds", "omit"),
-    *("wheel_sources", "own_indexes", "from_conda", "as_of", "timeless", "preferences"),
+    *("wheel_sources", "own_indexes", "from_conda", "guest_bounds", "as_of", "timeless", "preferences"),
 )
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...module_utils._base.text import listing
-from ...module_utils._contracts.trial_resolutions import Miss, Remedy, TrialResult
+from ...module_utils._contracts.trial_resolutions import TWO_MAJORS, Miss, Remedy, TrialResult
 from ...module_utils._envs.recipe import project_name
 from .._base.refusal import RefusalError
 from .._formats import requirements, versions
@@ -70,9 +70,9 @@ def _cause(contender: Contender, miss: Miss) -> str:
     if not error:
         return f"there is no wheel of {listing(miss['builds'])}"
     demands = [*_demands(contender, error)]
-    if "overwrite each other's files" in error:
-        needs = listing(each.clause for each in demands if each.requirement.startswith("nvidia-"))
-        return f"{needs}, which are for two CUDA releases; a second framework can have an environment of its own"
+    if TWO_MAJORS in error:
+        needs = error.removeprefix("Because ").partition(f", {TWO_MAJORS}")[0]
+        return f"{needs}, {TWO_MAJORS}; a second framework can have an environment of its own"
     for first, second in itertools.combinations(demands, 2):
         is_same = project_name(first.requirement) == project_name(second.requirement)
         if is_same and not constraints.overlap(first.requirement, second.requirement):
@@ -91,6 +91,9 @@ def _demands(contender: Contender, error: str) -> Iterator[_Demand]:
     causes = {project_name(line): defect.message for line, defect in choice.settled.ours.items()}
     for each in companions.supplements(choice.wish, choice.candidate.build, choice.python):
         causes |= {project_name(line): each.row.message for line in (*each.requirements, *each.constraints)}
+    for guest in choice.candidate.possible_guests:
+        ours += guest.bounds()
+        causes |= {project_name(line): guest.why_not for line in guest.bounds() if guest.why_not}
     stated = [line for line in dict.fromkeys([*own, *ours]) if project_name(line) in mentioned]
     for line in filter(requirements.version_range, stated):
         name = project_name(line)

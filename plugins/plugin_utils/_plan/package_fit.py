@@ -41,7 +41,7 @@ def fitted(
         return draft
     fields = [contenders.of(each, draft.solution, draft.wishes) for each in doubtful]
     results = ask(_kind_of_host(fields), lambda: [*map(contenders.trial, fields)])
-    fits, remarks = {}, []
+    fits, resolved, remarks = {}, {}, []
     for field, result in zip(fields, results, strict=True):
         first, name = field[0].choice, field[0].choice.wish.name
         if "undecided" in result:
@@ -53,14 +53,23 @@ def fitted(
         if result["chosen"]:
             choice, reason = field[result["chosen"]].choice, package_conflicts.why_not_newer(field, result["misses"])
             fits[name] = Fit(choice.version, choice.python, reason, first.passed_over, choice.candidate.build.variant)
+        if pins := _of_unnamed_guests(field[result["chosen"]].choice, result["versions"]):
+            resolved[name] = pins
         if result["builds"]:
             remarks.append(
                 Remark(f"{name}: built from source, for lack of a wheel: {listing(result['builds'])}.", "", name)
             )
-    if fits:
-        draft = draft_of(dataclasses.replace(request, policy=dataclasses.replace(request.policy, fits=fits)))
+    if fits or resolved:
+        policy = dataclasses.replace(request.policy, fits=fits, resolved=resolved)
+        draft = draft_of(dataclasses.replace(request, policy=policy))
     draft.remarks += remarks
     return draft
+
+
+def _of_unnamed_guests(choice: Choice, versions: dict[str, str]) -> list[str]:
+    """A pin for each part of a second framework that came as a dependency. The plan then knows it as a named one."""
+    unnamed = (each.framework for each in choice.candidate.possible_guests if not each.lines)
+    return [f"{name}=={versions[name]}" for each in unnamed for name in each.projects if versions.get(name)]
 
 
 def is_installed(choice: Choice, planned: PlannedEnvironment) -> bool:

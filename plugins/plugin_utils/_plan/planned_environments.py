@@ -15,6 +15,7 @@ from .._solver import cards, companions
 from .._solver.candidate import Candidate, card_condition
 from .._solver.choice import Choice, ImageChoice, Served, Solution
 from .._solver.framework import Additions
+from .._solver.guests import Guest
 from .._solver.machine import Machine
 from .._solver.wishes import Wish, Wishes
 from .rocm_packaging import RocmOnHost
@@ -81,6 +82,8 @@ def _native(choice: Choice, rocm: RocmOnHost | None) -> PlannedEnvironment:
     }
     if parts := [*map(project_name, build.parts), *wish.framework.in_step]:
         recipe["parts"] = parts
+    if guest_bounds := _for_guests(candidate.possible_guests, choice):
+        recipe["guest_bounds"] = guest_bounds
     if build.own_index:
         recipe["own_indexes"] = [build.own_index]
     if build.from_conda:
@@ -96,7 +99,10 @@ def _native(choice: Choice, rocm: RocmOnHost | None) -> PlannedEnvironment:
         "cuda": toolkit.cuda if toolkit else None,
         "cudnn": candidate.cudnn,
         "measured": build.measured,
-        "constraints": [*bounds, *settled.constraints, *additions.constraints, *beside.constraints],
+        "constraints": [
+            *(*bounds, *settled.constraints, *additions.constraints, *beside.constraints),
+            *(each for each in _for_guests(candidate.named_guests, choice) if each not in bounds),
+        ],
         "requirements": [*ours, *settled.packages, *beside.requirements],
         "conda_packages": conda,
         "disk_mb": build.disk_mb,
@@ -104,6 +110,11 @@ def _native(choice: Choice, rocm: RocmOnHost | None) -> PlannedEnvironment:
     if additions.wheel:
         planned["internal"]["wheel"] = additions.wheel
     return planned
+
+
+def _for_guests(guests: Iterable[Guest], choice: Choice) -> list[str]:
+    lines = (line for each in guests for line in (*each.bounds(), *each.needs(choice.wish, choice.python)))
+    return [*dict.fromkeys(lines)]
 
 
 def _contained(image: ImageChoice, machine: Machine) -> PlannedEnvironment:

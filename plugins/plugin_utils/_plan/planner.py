@@ -18,6 +18,7 @@ from .._solver import alternatives, search
 from .._solver.choice import Solution
 from .._solver.drivers import DriverChoice
 from .._solver.framework import FileOpener, Framework
+from .._solver.guests import Guests
 from .._solver.machine import Machine
 from .._solver.remarks import Remark
 from .._solver.situation import Policy, Protected, Situation
@@ -51,6 +52,7 @@ class PlanRequest:
     open_file: FileOpener = requirements.open_local
     policy: Policy = field(default_factory=Policy)  # The planner adds what follows from the roles.
     plain: PlainWishes | None = None  # The environments with no framework, if `site` has any to see to.
+    known: Sequence[type[Framework]] = ()  # All that there are. Any of them may be among an environment's packages.
 
     def roles(self) -> Roles:
         frameworks = [each(self.catalog, self.settings, self.open_file) for each in self.frameworks]
@@ -97,7 +99,8 @@ def draft(request: PlanRequest, locked: list[LockedRelease] | None = None) -> Dr
         names.require_own(asked.environments, machine)
     if request.plain:
         plain_request.require_own_names(request.plain, asked, machine)
-    situation = Situation(catalog, machine, dataclasses.replace(request.policy, locked=locked))
+    guests = Guests([each(catalog) for each in request.known])
+    situation = Situation(catalog, machine, dataclasses.replace(request.policy, locked=locked), guests)
     situation = _protecting(rocm_request.as_the_role_finds_it(situation, asked, roles), asked, roles)
     if roles.rocm == "present" and not roles.builds_environments:
         asked = rocm_request.wishes_when_alone(situation, asked)

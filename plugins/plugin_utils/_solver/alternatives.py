@@ -9,7 +9,7 @@ from typing import cast
 from ...module_utils._contracts.plan import Alternative, AlternativeEnvironment
 from .._base.refusal import RefusalError
 from .._formats import versions
-from . import search
+from . import guest_offers, search
 from .choice import Choice, Solution
 from .gpus import Gpu
 from .situation import Protected, Situation
@@ -30,6 +30,7 @@ def find(situation: Situation, wishes: Wishes, refusal: RefusalError) -> list[Al
     exclusions = [set(each.exclude_gpus) for each in on_gpu.values() if each.exclude_gpus != wishes.exclude_gpus]
     # Nobody wants to give up more cards than another offer does.
     offers = [pair for pair in on_gpu.items() if not any(fewer < set(pair[1].exclude_gpus) for fewer in exclusions)]
+    offers[:0] = guest_offers.find(situation, wishes, refusal)
     if culprit := wishes.named(refusal.environment):
         offers += culprit.framework.offers(situation, wishes, refusal)
     return [as_options(summary, each) for summary, each in [*offers, *list(on_cpu.items())[:1]]]

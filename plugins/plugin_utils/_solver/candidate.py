@@ -7,6 +7,7 @@ import itertools
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ...module_utils._contracts.environment_request import Labels, framework_of, version_of
 from ...module_utils._contracts.plan import GRADES, CardCondition, Grade
@@ -23,6 +24,9 @@ from .remarks import Remark
 from .situation import Situation
 from .variants import Build
 from .wishes import Wish
+
+if TYPE_CHECKING:  # A second framework's builds are candidates too.
+    from .guests import Guest
 
 _NEW_PATCH = rows.Defect(
     "new-patch",
@@ -110,8 +114,33 @@ class Candidate:
 
     @cached_property
     def pythons(self) -> list[str]:
-        """Those of the runnable Pythons on which no companion package rules it out."""
-        return [each for each in self.runnable_pythons if not self.objection(each)]
+        """Those of the shared Pythons on which no companion package rules it out."""
+        return [each for each in self.shared_pythons if not self.objection(each)]
+
+    @cached_property
+    def shared_pythons(self) -> list[str]:
+        """Those of the runnable Pythons on which each second framework that the user names can be there too."""
+        return [each for each in self.runnable_pythons if not self._unwelcome_on(each)]
+
+    @property
+    def unwelcome(self) -> Guest | None:
+        """The second framework that leaves it no Python."""
+        return None if self.shared_pythons else self._unwelcome_on(self.runnable_pythons[0])
+
+    def _unwelcome_on(self, python: str) -> Guest | None:
+        lacking = (each for each in self.named_guests if python not in each.pythons)
+        return next((each for each in lacking if not self._is_in_use(python, each.lines)), None)
+
+    @cached_property
+    def named_guests(self) -> list[Guest]:
+        guests = self.situation.guests
+        return guests.beside(self, only_named=True) if guests else []
+
+    @cached_property
+    def possible_guests(self) -> list[Guest]:
+        """Also those that only a dependency could bring."""
+        guests = self.situation.guests
+        return guests.beside(self, only_named=False) if guests else []
 
     def objection(self, python: str) -> rows.Companion | None:
         """The row that rules it out on that Python. None does where the user insists, or already has it so."""
@@ -122,13 +151,15 @@ class Candidate:
         return None
 
     def companion_remarks(self, python: str) -> Iterator[Remark]:
-        """What the rows for companion packages did to its environment on that Python."""
+        """What a second framework and the rows for companion packages did to its environment on that Python."""
         name = self.wish.name
         for newer in itertools.takewhile(lambda each: each != python, self.runnable_pythons):
             if row := self.objection(newer):
                 yield Remark(f"{name}: Python {newer} is ruled out, because {row.message}.", environment=name)
         for each in companions.supplements(self.wish, self.build, python):
             yield from each.remarks(name, self.subject)
+        for guest in self.named_guests:
+            yield from guest.remarks(self, python)
 
     def _is_in_use(self, python: str, lines: list[str]) -> bool:
         """Whether it is locked, or else installed, with these requirements. Older records do not say which they had."""

@@ -113,7 +113,7 @@ def _needs(cards: list[Gpu], catalog: Catalog) -> Needs:
 
 def _serving(machine: Machine, needs: Needs, wishes: Wishes, catalog: Catalog) -> list[DriverChoice]:
     branch, flavor = wishes.nvidia_driver_branch, wishes.nvidia_driver_flavor
-    loaded = _loaded(machine)
+    loaded = loaded_driver(machine)
     if branch not in ("auto", loaded.branch, *catalog.drivers):
         nearest = listing(versions.neighbours(branch, catalog.drivers))
         raise RefusalError(
@@ -171,7 +171,7 @@ def _kept(machine: Machine, needs: Needs) -> DriverChoice:
             "no-driver",
             f"{listing(str(card) for card, __ in needs)}: no NVIDIA driver is loaded, and this run installs none.",
         )
-    loaded = _loaded(machine)
+    loaded = loaded_driver(machine)
     if machine.smi and machine.smi["status"] == "mismatch":
         raise RefusalError(
             "driver-mismatch",
@@ -191,7 +191,7 @@ def _kept(machine: Machine, needs: Needs) -> DriverChoice:
     return loaded
 
 
-def _loaded(machine: Machine) -> DriverChoice:
+def loaded_driver(machine: Machine) -> DriverChoice:
     version, flavor = (machine.driver.version, machine.driver.flavor) if machine.driver else ("", None)
     return DriverChoice("keep", version.partition(".")[0], flavor, version)
 

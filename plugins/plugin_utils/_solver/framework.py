@@ -72,6 +72,7 @@ class Framework(ABC):
         self, catalog: Catalog, settings: Settings = NO_SETTINGS, open_file: FileOpener = requirements.open_local
     ) -> None:
         self.catalog, self.settings, self.open_file = catalog, settings, open_file
+        self._rows_about: dict[str, list[rows.Companion]] = {}
 
     @abstractmethod
     def release_dates(self) -> Mapping[str, str]:
@@ -91,6 +92,17 @@ class Framework(ABC):
     def companions(self) -> Iterable[rows.Companion]:
         """The rows for the packages that are used with it."""
         return ()
+
+    def rows_about(self, project: str) -> list[rows.Companion]:
+        """The companion rows that a package of this name brings into play."""
+        if project not in self._rows_about:
+            self._rows_about[project] = [row for row in self.companions() if row.enabled and project in row.packages]
+        return self._rows_about[project]
+
+    def asks_for(self, lines: Sequence[str], build: Build) -> bool:
+        """Whether these requirements make pip install a build's CUDA libraries, which come with an extra."""
+        extra = build.toolkit.extra if build.toolkit else ""
+        return any(extra in requirements.extras(each) for each in lines)
 
     def additions(self, choice: Choice) -> Additions:
         return Additions()

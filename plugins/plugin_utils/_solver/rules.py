@@ -173,8 +173,16 @@ def python(candidate: Candidate) -> str | None:
     return f"has no wheel for Python {versions.spoken(candidate.wish.python)}"
 
 
+def second_framework(candidate: Candidate) -> str | None:
+    guest = candidate.unwelcome
+    if guest is None:
+        return None
+    why = f"{guest.framework.title} has no wheel for any of its Pythons" if guest.allowed else guest.why_not
+    return f"cannot share an environment with your {listing(guest.lines)}: {why}"
+
+
 def companion(candidate: Candidate) -> str | None:
-    newest = candidate.runnable_pythons[0]
+    newest = candidate.shared_pythons[0]
     row = None if candidate.pythons else candidate.objection(newest)
     return f"is ruled out, because {row.message}" if row else None
 
@@ -219,6 +227,7 @@ RULES: tuple[Callable[[Candidate], str | None], ...] = (
     rocm_for_os,
     released_later,
     python,
+    second_framework,
     companion,
     driver_too_old,
     hashed_defect,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from ...module_utils._contracts.environment_request import Labels, framework_of
 from ...module_utils._contracts.facts import GenerationFacts
@@ -13,6 +13,9 @@ from ...module_utils._contracts.plan import LockedRelease
 from .._catalog.catalog import Catalog
 from .machine import Machine
 from .wishes import Wish
+
+if TYPE_CHECKING:  # It judges candidates, and each of those has a situation.
+    from .guests import Guests
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,8 @@ class Policy:
     amdgpu_barrier: AmdBarrier | None = None
     locked: list[LockedRelease] | None = None  # With a lock, its releases are held in place of the installed ones.
     fits: Mapping[str, Fit] = field(default_factory=dict)  # By environment.
+    # By environment, a pin for each part of a second framework that a trial resolution found among its packages.
+    resolved: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,7 @@ class Situation:
     catalog: Catalog
     machine: Machine
     policy: Policy = field(default_factory=Policy)
+    guests: Guests | None = None  # Without it, no second framework is recognised.
 
     @property
     def has_root(self) -> bool:

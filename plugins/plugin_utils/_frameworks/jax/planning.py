@@ -74,6 +74,9 @@ class Jax(Framework):
         named = [re.sub(r"^cuda(11|111)?$", "cuda12", each.group(1)) for each in found if each]
         return next((each for each in named if each in (*_PLUGINS, "cpu")), "")
 
+    def asks_for(self, lines: Sequence[str], build: Build) -> bool:
+        return self.variant_named_by(requirements.Requirements([*lines])) == build.variant
+
     def how_to_add(self, wish: Wish) -> str:
         newest, named = self._tables.newest_first[0].version, re.fullmatch(r"==(\d+\.\d+)(\.[\d.]+|\.\*)", wish.version)
         whole = named and "".join(named.groups()).replace("*", "0")

@@ -113,6 +113,7 @@ class PyTorch(Framework):
         subdir = "linux-aarch64" if choice.candidate.machine.arch == "aarch64" else "linux-64"
         return Additions(
             constraints=[name + wanted for name, wanted in build.matched.items()],
+            variables={"KERAS_BACKEND": "torch"},
             conda=[each.format(subdir) for each in _COMPILER if compiles],
             compiles=compiles,
         )

@@ -27,6 +27,7 @@ class Release:
     yanked: bool = False
     keras: Version = "2"
     python_glibc: dict[str, Version] = field(default_factory=dict)  # For the Pythons whose wheels need a newer one.
+    libraries: list[Requirement] = field(default_factory=list)  # As in Build.
     cuda_machines: list[str] = field(default_factory=lambda: ["x86_64"])
     cpu_flags: list[str] = field(default_factory=lambda: ["avx"])
     # With `machine_code` and `ptx`, these are the fields of Kernels.

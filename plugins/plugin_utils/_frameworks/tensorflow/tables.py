@@ -122,6 +122,7 @@ class TensorFlowTables(FrameworkTables):
             traits={"keras": release.keras},
             toolkit=self.toolkits[release.toolkit] if on_cuda else None,
             built_with_cuda=release.built_with["cuda"] if on_cuda else "",
+            libraries=release.libraries if on_cuda else [],
             kernels=release.kernels,
             rocm=rocm,
             accepted_targets=rocm.accepts if rocm else [],

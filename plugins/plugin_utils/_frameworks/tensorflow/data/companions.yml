@@ -181,17 +181,11 @@
   constraints: ["onnx!=1.19.0"]
   message: onnx 1.19.0 needs a newer ml-dtypes than it declares
   source: installed with 2.15.1, where tf2onnx fails with onnx 1.19.0 and works with 1.18
-- code: torch-cuda-12
-  packages: [torch, torchvision, torchaudio, lightning, pytorch-lightning, accelerate, timm, sentence-transformers]
-  cuda: ">=12,<13"
-  constraints: ["torch>=2.1,<2.11", "torchvision<0.26", "torchaudio<2.11"]
-  message: other releases of torch bring the libraries of another CUDA, which would overwrite TensorFlow's
-  source: resolved against the index, and not installed
 - code: torch-triton
-  packages: [torch, torchvision, lightning, pytorch-lightning, accelerate, timm, sentence-transformers]
+  packages: [torch]
   release: ">=2.20,<2.22"
-  constraints: ["torch<2.12", "torchvision<0.27"]
-  message: the triton of newer torch crashes a process that has imported this release
+  constraints: ["torch<2.12"]
+  message: the triton of torch 2.12 and later crashes a process that has imported TensorFlow 2.20 or 2.21
   source: "tensorflow/tensorflow#124205; triton was installed as for the next row, and torch was not"
 - code: triton
   packages: [triton]

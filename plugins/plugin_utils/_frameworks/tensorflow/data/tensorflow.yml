@@ -47,25 +47,36 @@
   like: "2.14"
   built_with: {cuda: "12.2", cudnn: "8.9", nccl: "2.16"}
   toolkit: cuda-12.2
+  libraries: ["nvidia-cublas-cu12==12.2.5.6", "nvidia-cudnn-cu12==8.9.4.25", "nvidia-nccl-cu12==2.16.5", "nvidia-cuda-nvcc-cu12==12.2.140"]
 - version: "2.16"
   like: "2.15"
   keras: "3"
   built_with: {cuda: "12.3", cudnn: "8.9", nccl: "2.19"}
   toolkit: cuda-12.3
+  libraries: ["nvidia-cublas-cu12==12.3.4.1", "nvidia-cudnn-cu12==8.9.7.29", "nvidia-nccl-cu12==2.19.3", "nvidia-cuda-nvcc-cu12==12.3.107"]
 - {version: "2.17", like: "2.16"}
 - version: "2.18"
   like: "2.17"
   built_with: {cuda: "12.5", cudnn: "9.3", nccl: "2.21"}
   toolkit: cuda-12.5
+  libraries: ["nvidia-cublas-cu12==12.5.3.2", "nvidia-cudnn-cu12==9.3.0.75", "nvidia-nccl-cu12==2.21.5", "nvidia-cuda-nvcc-cu12==12.5.82"]
   disk_mb: {cpu: 2000, cuda: 5500}
-- {version: "2.19", like: "2.18", built_with: {cuda: "12.5", cudnn: "9.3", nccl: "2.23"}}
+- version: "2.19"
+  like: "2.18"
+  built_with: {cuda: "12.5", cudnn: "9.3", nccl: "2.23"}
+  libraries: ["nvidia-cublas-cu12==12.5.3.2", "nvidia-cudnn-cu12==9.3.0.75", "nvidia-nccl-cu12==2.23.4", "nvidia-cuda-nvcc-cu12==12.5.82"]
 - version: "2.20"
   like: "2.18"
   built_with: {cuda: "12.5", cudnn: "9.3", nccl: "2.25"}
   toolkit: cuda-12.9
+  libraries: ["nvidia-cublas-cu12>=12.5.3.2", "nvidia-cudnn-cu12>=9.3.0.75", "nvidia-nccl-cu12>=2.25.1"]
   disk_mb: {cpu: 2300, cuda: 7000}
-- {version: "2.21", like: "2.20", built_with: {cuda: "12.5", cudnn: "9.3", nccl: "2.27"}}
+- version: "2.21"
+  like: "2.20"
+  built_with: {cuda: "12.5", cudnn: "9.3", nccl: "2.27"}
+  libraries: ["nvidia-cublas-cu12>=12.5.3.2", "nvidia-cudnn-cu12>=9.3.0.75", "nvidia-nccl-cu12>=2.27.7"]
 - version: "2.22"
   like: "2.20"
   built_with: {cuda: "12.5", cudnn: "9.10", nccl: "2.30"}
+  libraries: ["nvidia-cublas-cu12>=12.5.3.2", "nvidia-cudnn-cu12>=9.10.2.21", "nvidia-nccl-cu12>=2.30.7"]
   disk_mb: {cpu: 2500, cuda: 8300}
