@@ -32,6 +32,23 @@ def test_a_torch_for_another_cuda_is_refused_with_a_pair_that_works():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("framework", "packages", "expected"),
+    [
+        ("tensorflow", ["torch", "jax[cuda12]"], "tensorflow[and-cuda]==2.20.0"),
+        ("tensorflow", ["timm"], "tensorflow[and-cuda]==2.20.0"),  # It depends on torch.
+        ("pytorch", ["jax[cuda13]"], "torch==2.16.0"),
+        ("pytorch", ["jax[cuda12]"], "torch==2.10.0"),
+        ("jax", ["torchvision==0.25.0"], "jax[cuda12]==0.12.1"),
+        ("jax", ["nvidia-cublas-cu12"], "jax[cuda12]==0.12.1"),
+    ],
+)
+def test_two_frameworks_resolve_with_one_cuda(framework, packages, expected):
+    found = planned(framework=framework, packages=packages)
+    assert found["requirements"][0] == expected
+
+
+@pytest.mark.slow
 def test_a_fleet_tries_once_before_any_change_and_never_again(new_host, tmp_path):
     hosts = [new_host(12), new_host(12)]
     connections = {f"cpu{number}": each.connection() for number, each in enumerate(hosts)}
