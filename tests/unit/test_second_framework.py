@@ -72,7 +72,7 @@ def test_a_named_framework_gets_one_set_of_cuda_libraries(gpu, framework, packag
 
 
 @pytest.mark.parametrize(
-    ("framework", "version", "newest"), [("pytorch", "2.7.1", "0.5.3"), ("tensorflow", "2.19.1", "0.4.35")]
+    ("framework", "version", "newest"), [("pytorch", "2.7.1", "0.5.3"), ("tensorflow", "2.19.1", "0.4.34")]
 )
 def test_jax_does_not_fall_back_quietly(framework, version, newest):
     found = plan("A100", framework=framework, version=version, packages=["jax[cuda12]"])
@@ -87,16 +87,17 @@ def test_a_second_framework_brings_the_cures_for_its_own_defects():
 
 def test_the_python_suits_both():
     assert environment("A100", framework="pytorch", packages=[TF])["python"] == "3.13"
+    assert environment(version="2.10", python="3.8", packages=["jax"])["python"] == "3.8"
 
 
 @pytest.mark.parametrize(
     ("framework", "version", "line", "cause", "offer"),
     [
         ("tensorflow", "2.20", "torch==2.16.0", "needs CUDA 13", "torch==2.10.0 in place of"),
-        ("tensorflow", "2.22", "torch==2.10.0", "nvidia-nccl-cu12==2.27.5", "moving torch==2.10.0"),
-        ("tensorflow", "2.21", "torch==2.10.0", "nvidia-nccl-cu12>=2.27.7", "moving torch==2.10.0"),
-        ("tensorflow", "2.19.1", "torch==2.6.0", "beside an environment's nvidia-", "moving torch==2.6.0"),
-        ("tensorflow", "2.19.1", "torch", "beside an environment's nvidia-", "moving torch"),
+        ("tensorflow", "2.22", "torch==2.10.0", "needs nvidia-cudnn-cu12>=9.24", "moving torch==2.10.0"),
+        ("tensorflow", "2.21", "torch==2.10.0", "needs nvidia-cudnn-cu12>=9.24", "moving torch==2.10.0"),
+        ("tensorflow", "2.19.1", "torch==2.6.0", "the environment needs nvidia-", "moving torch==2.6.0"),
+        ("tensorflow", "2.19.1", "torch", "the environment needs nvidia-", "moving torch"),
         ("pytorch", "2.16.0", "jax[cuda12]", "needs CUDA 12", "jax[cuda13]==0.12.1 in place of"),
         ("pytorch", "2.16.0", TF, "needs CUDA 12", "tensorflow-cpu==2.22.1 in place of"),
         ("pytorch", "2.16.0", "tensorflow-cpu==2.21.0", "triton", "tensorflow-cpu==2.22.1 in place of"),
@@ -157,6 +158,15 @@ def test_a_framework_that_a_trial_finds_is_treated_as_a_named_one():
 def test_a_build_that_the_catalog_does_not_describe_is_left_to_the_resolver(settings):
     found = environment("A100", **settings)
     assert (found["version"], allows(found, "torch==2.16.0")) == ("2.22.1", True)
+
+
+def test_an_installed_environment_is_not_refused_for_its_second_framework():
+    settings = {"version": "2.10", "packages": ["torch==1.12.1"]}
+    assert refusal("V100", **settings).code == "second-framework"
+    wishes = {"version": "2.10", "python": "auto", "accelerator": "auto"}
+    labels = {"tensorflow": "2.10.1", "python": "3.10", "accelerator": "cuda", "wishes": wishes}
+    host = {"environments": [{"name": "tensorflow", "current": True, "labels": labels}]}
+    assert environment("V100", host=host, **settings)["version"] == "2.10.1"
 
 
 def test_the_bounds_rebuild_nothing():

@@ -31,7 +31,8 @@ def builds_table(old: str, again: Collection[str]) -> str:
         line.split("\t")[0]: dict(zip(COLUMNS, ("" if cell == "-" else cell for cell in line.split("\t")), strict=True))
         for line in old.splitlines()[2:]
     }
-    lines, rocm = [_TITLE, "\t".join(COLUMNS)], {}
+    lines = [_TITLE, "\t".join(COLUMNS)]
+    rocm: dict[str, str] = {}
     for variant, plugin, listed in _listed():
         cells, before = listed, known.get(listed["name"])
         if before and before["plugin"] == cells["plugin"] and not any(word in cells["name"] for word in again):

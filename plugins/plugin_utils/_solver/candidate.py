@@ -119,17 +119,23 @@ class Candidate:
 
     @cached_property
     def shared_pythons(self) -> list[str]:
-        """Those of the runnable Pythons on which each second framework that the user names can be there too."""
-        return [each for each in self.runnable_pythons if not self._unwelcome_on(each)]
+        """Those of the runnable Pythons that each named second framework has a wheel for.
+
+        If there are none, all count, since the index may have releases of it that are older than the catalog's.
+        """
+        shared = [
+            python
+            for python in self.runnable_pythons
+            if all(python in each.pythons or self._is_in_use(python, each.lines) for each in self.named_guests)
+        ]
+        return shared or self.runnable_pythons
 
     @property
     def unwelcome(self) -> Guest | None:
-        """The second framework that leaves it no Python."""
-        return None if self.shared_pythons else self._unwelcome_on(self.runnable_pythons[0])
-
-    def _unwelcome_on(self, python: str) -> Guest | None:
-        lacking = (each for each in self.named_guests if python not in each.pythons)
-        return next((each for each in lacking if not self._is_in_use(python, each.lines)), None)
+        """A named second framework that has no build for this environment, unless it is there already."""
+        lacking = (each for each in self.named_guests if not each.allowed)
+        pythons = self.runnable_pythons
+        return next((each for each in lacking if not any(self._is_in_use(one, each.lines) for one in pythons)), None)
 
     @cached_property
     def named_guests(self) -> list[Guest]:

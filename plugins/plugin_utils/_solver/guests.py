@@ -50,7 +50,7 @@ class Guest:
     def _wished(self) -> list[tuple[Candidate, _Obstacle | None]]:
         return [each for each in self.verdicts if versions.matches(each[0].build.version, self.wanted)]
 
-    @property
+    @cached_property
     def pythons(self) -> set[str]:
         return {python for each in self.allowed for python in each.build.pythons}
 
@@ -128,6 +128,7 @@ class Guests:
     """Every framework that there is. An instance serves the planning of one host."""
 
     frameworks: Sequence[Framework]
+    _listed: dict[object, list[Build]] = field(default_factory=dict, compare=False)
     _judged: dict[object, str] = field(default_factory=dict, compare=False)
 
     def beside(self, host: Candidate, *, only_named: bool) -> list[Guest]:
@@ -143,10 +144,11 @@ class Guests:
         return found
 
     def _guest(self, framework: Framework, host: Candidate, lines: list[str], limits: list[str]) -> list[Guest]:
-        """None if the catalog lacks the release that is asked for. Then only the resolver can tell."""
+        """Empty if the catalog lacks the release that is asked for. Then only the resolver can tell."""
         wish, machine = Wish(host.wish.name, framework, as_of=host.wish.as_of), host.machine
         wanted = ",".join(filter(None, map(framework.releases_allowed_by, [*lines, *limits])))
-        builds = _from_pypi(wish, lines, machine.arch)
+        key = (framework.name, *lines)
+        builds = self._listed[key] = self._listed.get(key) or _from_pypi(wish, lines, machine.arch)
         if not any(versions.matches(each.version, wanted) for each in builds):
             return []
 
@@ -165,7 +167,7 @@ class Guests:
     def _obstacle(self, guest: Candidate, host: Candidate, is_named: bool) -> _Obstacle | None:
         ours, theirs = host.build.toolkit, guest.build.toolkit
         if ours and theirs and _major(ours.cuda) != _major(theirs.cuda):
-            return _Obstacle(0, f"needs CUDA {_major(theirs.cuda)}, beside an environment's CUDA {_major(ours.cuda)}")
+            return _Obstacle(0, f"needs CUDA {_major(theirs.cuda)} where the environment has {_major(ours.cuda)}")
         if theirs and host.build.from_conda and ours:
             return _Obstacle(0, "would bring a second set of CUDA libraries, beside conda-forge's")
         if guest.cards and (sentence := self._verdict(guest)):
@@ -229,7 +231,7 @@ def _clash(guest: Candidate, host: Candidate) -> str:
     theirs = [*guest.build.libraries, *_of_defects(guest)]
     for first, second in itertools.product(theirs, [*ours, *theirs]):
         if project_name(first) == project_name(second) and not constraints.overlap(first, second):
-            return f"needs {first}, beside an environment's {second}"
+            return f"needs {first} where the environment needs {second}"
     return ""
 
 

@@ -175,10 +175,7 @@ def python(candidate: Candidate) -> str | None:
 
 def second_framework(candidate: Candidate) -> str | None:
     guest = candidate.unwelcome
-    if guest is None:
-        return None
-    why = f"{guest.framework.title} has no wheel for any of its Pythons" if guest.allowed else guest.why_not
-    return f"cannot share an environment with your {listing(guest.lines)}: {why}"
+    return f"cannot share an environment with your {listing(guest.lines)}: {guest.why_not}" if guest else None
 
 
 def companion(candidate: Candidate) -> str | None:
