@@ -7,7 +7,7 @@ from typing import TypedDict
 from .environment_request import RecipeFields
 
 # In the error of a resolution that has NVIDIA's wheels for both.
-TWO_MAJORS = "which are for two major releases of CUDA"
+TWO_MAJORS = "which are for two CUDA releases"
 
 
 class Combination(TypedDict):

@@ -72,6 +72,7 @@ def _cause(contender: Contender, miss: Miss) -> str:
     demands = [*_demands(contender, error)]
     if TWO_MAJORS in error:
         needs = error.removeprefix("Because ").partition(f", {TWO_MAJORS}")[0]
+        needs = needs.replace("==", " ").replace(" depends on ", " requires ")
         return f"{needs}, {TWO_MAJORS}; a second framework can have an environment of its own"
     for first, second in itertools.combinations(demands, 2):
         is_same = project_name(first.requirement) == project_name(second.requirement)

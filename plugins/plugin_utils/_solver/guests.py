@@ -119,8 +119,8 @@ class Guest:
             yield Remark(text, "cuda-unused", name)
         tools = self.framework.additions(choice.best([best])).conda if best.cards else ()
         if lacking := [each for each in tools if project_name(each) not in map(project_name, host.wish.conda_packages)]:
-            text = f"{name}: to compile kernels, {title} needs the system's compiler, or conda_packages: {lacking}."
-            yield Remark(text, environment=name)
+            text = f"{name}: to compile kernels, {title} needs the system's compiler, or these conda_packages: "
+            yield Remark(f"{text}{listing(lacking)}.", environment=name)
 
 
 @dataclass(frozen=True)
