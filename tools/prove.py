@@ -135,7 +135,7 @@ class Proof:
             elif stage in _UNITS:
                 rate = statistics.median(cast("list[float]", found["rates"]))
                 self._say(f"{part} {stage}", f"{rate:,.1f} {_UNITS[stage]}")
-            elif stage:
+            elif stage and found:  # A stage that finds nothing may have had nothing to try.
                 self._say(f"{part} {stage}", _described(found))
             has_ended |= stage == last
         if not has_ended and self.failures == before:
