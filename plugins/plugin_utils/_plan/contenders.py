@@ -34,7 +34,9 @@ class Contender:
     allowed: bool  # Whether the user's settings allow it.
 
     def __str__(self) -> str:
-        return f"{self.choice.candidate.subject} on Python {self.choice.python}"
+        build = self.choice.candidate.build
+        variant = f" ({build.variant})" if build.variant and build.toolkit else ""
+        return f"{self.choice.candidate.subject}{variant} on Python {self.choice.python}"
 
     def planned(self) -> PlannedEnvironment:
         solution, rocm = self.solution, self.solution.rocm
