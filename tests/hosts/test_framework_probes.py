@@ -60,7 +60,7 @@ def test_one_command_proves_every_rung_the_benchmark_and_the_doctors_probe(insta
     assert done.stdout.splitlines()[-1].startswith("All passed"), done.stderr
     for stage in ("libraries", "listing", "compute", "throughput", "benchmark training", "doctor compute"):
         assert f"ok     {stage} " in done.stdout
-    assert (f"backend: {framework_of(install).module}" in done.stdout) == install.endswith("new")
+    assert (f"; backend: {framework_of(install).module};" in done.stdout) == install.endswith("new")
     assert ("compiled_on" in done.stdout) == (install == "pytorch-new")
 
 
