@@ -129,7 +129,9 @@ class Proof:
         for event in sandbox.events(done):
             step, stage = event.get("step", step), event.get("passed") or event.get("failed")
             found = cast("Mapping[str, object]", event.get("found", {}))
-            if "error" in event:
+            if "warning" in event:
+                print(f"  {'note':6} {event['warning']}", flush=True)
+            elif "error" in event:
                 why = framework.explain(cast(Rung, stage), f"{event['error']}\n{done.stderr}")
                 self._say(f"{part} {stage}", f"while {step}: {event['error'].rstrip('.')}. {why}", passed=False)
             elif stage in _UNITS:
@@ -157,7 +159,8 @@ class Proof:
 
     def _python(self, probe: ModuleType, arguments: list[str], variables: Mapping[str, str]) -> Completed:
         own = {"HOME": str(self.home), "TMPDIR": str(self.home), "PYTHONDONTWRITEBYTECODE": "1"}
-        env = {"PYTHONUSERBASE": os.path.expanduser("~/.local"), **os.environ, **known_frameworks.PROBE_VARIABLES}
+        env = {"PYTHONUSERBASE": os.path.expanduser("~/.local"), **os.environ}
+        env.update(known_frameworks.probe_variables(self.home))
         argv = [self.python, sandbox.write_probe(self.home, probe, Account.current()), *arguments]
         return run(argv, timeout=_SECONDS, env={**env, **own, **variables}, cwd=self.home)
 

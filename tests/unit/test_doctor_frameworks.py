@@ -220,6 +220,11 @@ def test_triton_does_not_find_the_driver(patient):
     patient.diagnosis().is_only("compile-failed", severity="warning", fix="ldconfig")
 
 
+def test_tritons_ptxas_is_too_new_for_the_driver(patient):
+    torch(patient.nvidia(T4)).fails("RuntimeError: Triton Error [CUDA]: device kernel image is invalid", "compiling")
+    patient.computes().diagnosis().is_only("compile-failed", severity="warning", fix="TRITON_PTXAS_PATH")
+
+
 def test_an_executable_stack_is_cleared_in_the_file_itself(patient):
     torch(patient).fails("ImportError: libtorch_cpu.so: cannot enable executable stack as shared", "importing")
     patient.diagnosis().is_only("executable-stack", "import-failed", fix="site-packages/torch/lib/libtorch_cpu.so`")

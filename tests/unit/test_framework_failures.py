@@ -1,5 +1,6 @@
 """Which cards a PyTorch build has code for, the trial of the host's compilers, and what known failures mean."""
 
+import os
 import shutil
 import sys
 import sysconfig
@@ -8,7 +9,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from plugins.module_utils._base.process import run
+from plugins.module_utils._base import sandbox
+from plugins.module_utils._base.process import Completed, run
 from plugins.module_utils._detect import occupancy
 from plugins.module_utils._frameworks.known_frameworks import BY_NAME
 from plugins.module_utils._in_env import host_compilers, jax_probe, pytorch_probe
@@ -69,6 +71,47 @@ def test_a_v100_that_pytorch_calls_available_fails_at_listing():
 )
 def test_torch_compile_is_tried_only_where_triton_serves_the_card(card, compiles):
     assert with_cards(card, rocm=len(card) > 2)._can_compile_for("cuda:0") == compiles
+
+
+def compute_with(monkeypatch, capsys, error):
+    """The cards on which it compiled and the warnings, if torch.compile raises this on the second card."""
+
+    def step(device):
+        if device == "cuda:1":
+            raise RuntimeError("backend='inductor' raised") from RuntimeError(error)
+
+    probe = with_cards((8, 0), (12, 1))
+    monkeypatch.setattr(pytorch_probe.LadderProbe, "compute", lambda __: {})
+    monkeypatch.setattr(probe, "_compiled_step", step)
+    found = probe.compute()
+    events = sandbox.events(Completed(0, capsys.readouterr().out, ""))
+    return found.get("compiled_on"), [each["warning"] for each in events if "warning" in each]
+
+
+@pytest.mark.parametrize(
+    ("error", "why"),
+    [
+        ("Triton Error [CUDA]: device kernel image is invalid", "newer CUDA than the driver"),  # pytorch/pytorch#119054
+        ("ptxas fatal   : Value 'sm_121a' is not defined for option 'gpu-name'", "does not know the card"),
+    ],
+)
+def test_a_card_or_a_driver_beyond_tritons_ptxas_only_warns(monkeypatch, capsys, error, why):
+    compiled_on, (warning,) = compute_with(monkeypatch, capsys, error)
+    assert compiled_on == ["card 0"]
+    assert "card 1" in warning
+    assert why in warning
+
+
+def test_any_other_failure_of_torch_compile_fails(monkeypatch, capsys):
+    with pytest.raises(RuntimeError):
+        compute_with(monkeypatch, capsys, "CUDA error: an illegal memory access was encountered")
+
+
+def test_a_temporary_folder_with_noexec_only_warns(monkeypatch, capsys):
+    monkeypatch.setattr(os, "statvfs", lambda __: SimpleNamespace(f_flag=os.ST_NOEXEC | os.ST_NOSUID))
+    compiled_on, (warning,) = compute_with(monkeypatch, capsys, "failed to map segment from shared object")
+    assert not compiled_on
+    assert "TORCHINDUCTOR_CACHE_DIR" in warning
 
 
 @pytest.mark.parametrize(("given", "used"), [("cuda", "cuda,cpu"), ("cpu", "cpu"), ("", "")])

@@ -12,6 +12,7 @@ from plugins.module_utils._envs import finishing
 from plugins.module_utils._envs.generation import Generation
 from plugins.module_utils._envs.layout import Layout
 from plugins.module_utils._envs.recipe import Recipe
+from plugins.module_utils._frameworks.known_frameworks import probe_variables
 from plugins.module_utils._in_env import startup
 
 MODULES = {"tensorflow": "tensorflow", "pytorch": "torch", "jax": "jax"}
@@ -94,6 +95,28 @@ def test_condas_cuda_is_not_forced_on_a_second_framework(target):
     its_own = library(target.site_packages / "nvidia/cudnn/lib")
     hook(target, "tensorflow", preload=["libcudnn.so.*"])
     assert out(target, f"import torch; {WHICH_CUDNN}", LD_LIBRARY_PATH=its_own.parent) == str(its_own)
+
+
+def test_a_second_framework_keeps_the_cuda_inside_its_wheel(target):
+    library(target.site_packages / "nvidia/cudnn/lib")
+    its_own = library(target.site_packages / "torch/lib")
+    hook(target, "tensorflow", preload=["libcudnn.so.*"])
+    assert out(target, f"import torch; {WHICH_CUDNN}", LD_LIBRARY_PATH=its_own.parent) == str(its_own)
+
+
+def test_a_tensorflow_on_condas_cuda_does_not_get_the_ptxas_of_cuda_13(target):
+    write(target.prefix / "lib/libdevice.10.bc")
+    write(target.site_packages / "nvidia/cu13/bin/ptxas")
+    hook(target, "tensorflow")
+    assert "nvidia/cu13" not in variables(target, "tensorflow")["XLA_FLAGS"]
+
+
+def test_a_probe_does_not_write_to_the_caches_that_the_environment_names(target, tmp_path):
+    names = ("TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR")
+    hook(target, "pytorch", variables={**dict.fromkeys(names, "/scratch"), "JAX_ENABLE_COMPILATION_CACHE": "true"})
+    seen = variables(target, "torch", **probe_variables(tmp_path))
+    assert {os.path.dirname(seen[name]) for name in names} == {str(tmp_path)}
+    assert seen["JAX_ENABLE_COMPILATION_CACHE"] == "false"
 
 
 @pytest.mark.parametrize("folder", ["nvidia/cuda_nvcc", "nvidia/cu13"])

@@ -7,8 +7,10 @@ import pytest
 
 from plugins.module_utils._base import sandbox
 from plugins.module_utils._base.process import Account, Completed, run
+from plugins.module_utils._frameworks.known_frameworks import BY_NAME
 from plugins.module_utils._frameworks.tensorflow.on_host import TensorFlowOnHost
 from plugins.module_utils._in_env import probing, tensorflow_doctor_probe, tensorflow_probe, together_probe
+from plugins.module_utils._pythons.frameworks import FRAMEWORKS
 from plugins.module_utils._verify import together
 
 TENSORFLOW = TensorFlowOnHost()
@@ -16,13 +18,33 @@ LADDER = {"rungs": ["libraries"], "libraries": [], "gpus": [], "xla": False, "ro
 DOCTOR = {"seconds": 60, "variables": [], "home": "/nonexistent", "avoid": []}
 
 
+def imported_with(home, probe, asked, names, inherited):
+    """The error of a framework that raises these variables' values when it is imported."""
+    for each in FRAMEWORKS:
+        (home / f"{each.module}.py").write_text(f"import os\nraise OSError(' '.join(map(os.getenv, {names})))")
+    (home / "numpy.py").touch()
+    argv = [sys.executable, sandbox.write_probe(home, probe, Account.current()), json.dumps(asked)]
+    done = run(argv, timeout=120, env={"PYTHONPATH": str(home), **dict.fromkeys(names, inherited)}, cwd=home)
+    (error,) = (each["error"] for each in sandbox.events(done) if "error" in each)
+    return error
+
+
 @pytest.mark.parametrize(("probe", "asked"), [(tensorflow_probe, LADDER), (tensorflow_doctor_probe, DOCTOR)])
 def test_tensorflow_is_imported_with_full_precision_whatever_an_image_or_a_shell_sets(tmp_path, probe, asked):
     names = ("NVIDIA_TF32_OVERRIDE", "TF_ENABLE_AUTO_MIXED_PRECISION")
-    (tmp_path / "tensorflow.py").write_text(f"import os\nraise OSError(*(os.environ[name] for name in {names}))")
-    argv = [sys.executable, sandbox.write_probe(tmp_path, probe, Account.current()), json.dumps(asked)]
-    done = run(argv, timeout=120, env={"PYTHONPATH": str(tmp_path), **dict.fromkeys(names, "1")}, cwd=tmp_path)
-    assert [each["error"] for each in sandbox.events(done) if "error" in each] == ["OSError: [Errno 0] 0"]
+    assert imported_with(tmp_path, probe, asked, names, "1") == "OSError: 0 0"
+
+
+@pytest.mark.parametrize("framework", FRAMEWORKS, ids=lambda each: each.name)
+def test_nccl_listens_only_on_loopback(tmp_path, framework):
+    timing = {"gpus": 2, "measures": [], "seconds": 1, "data": None}
+    for probe, asked in ((framework.together_probe, ["a", "b"]), (framework.benchmark_probe, timing)):
+        assert imported_with(tmp_path, probe, asked, ["NCCL_SOCKET_IFNAME"], "eth0") == "OSError: lo"
+
+
+def test_pytorch_is_told_before_its_import_to_start_no_compiling_processes(tmp_path):
+    probe = BY_NAME["pytorch"].probe
+    assert imported_with(tmp_path, probe, LADDER, ["TORCHINDUCTOR_COMPILE_THREADS"], "32") == "OSError: 1"
 
 
 @pytest.mark.parametrize("count", range(2, 20))

@@ -59,6 +59,7 @@ class ProbeEvent(TypedDict, total=False):
     step: str  # What the probe does next, in words for a message.
     passed: str
     found: object  # A mapping whose type depends on the stage.
+    warning: str  # Whole sentences about what the stage passes without.
     failed: str
     error: str
     fault: ProbeFault  # For the failures that the caller must tell apart.

@@ -94,6 +94,12 @@ def _startup_files(target: Generation, recipe: Recipe) -> dict[Path, str]:
     is_common = not recipe.rocm and all(
         site / "nvidia" in path.parents for path in libraries if path.name.startswith("libcu")
     )
+    sharing = [
+        each
+        for each in present
+        if is_common
+        and not any((site / name / path.name).exists() for name in each.library_folders for path in libraries)
+    ]
     # The marker outlasts a renewal, which has only the recorded recipe.
     marker = target.records / "programs-on-path"
     programs = bool(recipe.acceptance and recipe.acceptance["conda"]) or marker.exists()
@@ -110,7 +116,7 @@ def _startup_files(target: Generation, recipe: Recipe) -> dict[Path, str]:
         "rocm": _set_up_rocm(target, recipe.rocm, recipe.labels) if recipe.rocm else {},
         "modules": {
             "own": [each.module for each in own],
-            "libraries": sorted({each.module for each in (*own, *(present if is_common else ()))}),
+            "libraries": sorted({each.module for each in (*own, *sharing)}),
             "compiler": [name for each in every for name in each.compiling_modules] if _link_compilers(prefix) else [],
             "cards": [each.module for each in every],
         },
@@ -179,11 +185,9 @@ def _xla_folder(target: Generation, site: Path, recipe: Recipe) -> Path | None:
     is_coming = recipe.image and "nvidia-cuda-nvcc-cu12" in map(project_name, recipe.pip)
     if is_coming or (site / "nvidia" / "cuda_nvcc").is_dir():
         return site / "nvidia" / "cuda_nvcc"
-    for program in site.glob("nvidia/cu[0-9]*/bin/ptxas"):  # From CUDA 13, NVIDIA's wheels share one folder.
-        return program.parents[1]
     libdevice = target.prefix / "lib" / "libdevice.10.bc"  # Where conda's cudatoolkit puts it.
-    if not libdevice.exists():
-        return None
+    if not libdevice.exists():  # From CUDA 13, NVIDIA's wheels share one folder.
+        return next((program.parents[1] for program in site.glob("nvidia/cu[0-9]*/bin/ptxas")), None)
     folder = target.records / "xla"
     if not folder.exists():
         (folder / "nvvm" / "libdevice").mkdir(parents=True)

@@ -20,7 +20,8 @@ class HostFramework(abc.ABC):
     companions: tuple[str, ...] = ()  # The distributions that usually come with it, and that its users expect to work.
     probe: ModuleType  # Its `main` climbs the rungs with a LadderProbe.
     together_probe: ModuleType  # Its `main` runs a TogetherProbe.
-    probe_variables: ClassVar[Mapping[str, str]]  # These keep the probes from taking a card's whole memory.
+    probe_variables: ClassVar[Mapping[str, str]]  # These keep probes from taking all memory, or using a cache.
+    cache_variables: tuple[str, ...] = ()  # These name caches that it cannot do without. Probes get empty ones.
     # By package, the modules that prove it to work with the framework, where its own import loads too little for that.
     deeper_imports: ClassVar[Mapping[str, list[str]]] = {}
     without_nccl: str  # A sentence on how to train on several cards with a build whose NCCL cannot.

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from .._base.errors import StackError
 from .._contracts.environment_request import Labels, framework_of
 from .host_framework import HostFramework
@@ -10,8 +12,12 @@ from .pytorch.on_host import PyTorchOnHost
 from .tensorflow.on_host import TensorFlowOnHost
 
 BY_NAME: dict[str, HostFramework] = {each.name: each for each in (TensorFlowOnHost(), PyTorchOnHost(), JaxOnHost())}
-# An environment may hold several frameworks, and each of them must leave the cards' memory alone.
-PROBE_VARIABLES = {name: value for each in BY_NAME.values() for name, value in each.probe_variables.items()}
+
+
+def probe_variables(home: Path) -> dict[str, str]:
+    """An environment may hold several frameworks. Each must leave the cards' memory and the users' caches alone."""
+    caches = {name: str(home / name.lower()) for each in BY_NAME.values() for name in each.cache_variables}
+    return {**caches, **{name: value for each in BY_NAME.values() for name, value in each.probe_variables.items()}}
 
 
 def of(labels: Labels) -> HostFramework:

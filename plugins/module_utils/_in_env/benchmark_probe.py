@@ -13,7 +13,7 @@ import tarfile
 import time
 from typing import TYPE_CHECKING, Any, Callable
 
-from .probing import ProbeError, attempt, say
+from .probing import ProbeError, attempt, keep_nccl_on_loopback, say
 
 if TYPE_CHECKING:
     from .._contracts.benchmark import BenchmarkProbeRequest
@@ -99,6 +99,7 @@ class BenchmarkProbe(abc.ABC):
     """A framework's class fills in the measures. Each returns the rates of its rounds, which it gets from `_rates`."""
 
     def __init__(self, gpus: int, seconds: float, data: "str | None") -> None:
+        keep_nccl_on_loopback()
         self._gpus = gpus
         self._seconds = seconds / ROUNDS
         self._data = data

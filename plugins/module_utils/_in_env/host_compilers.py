@@ -14,6 +14,7 @@ from .probing import ProbeError, say
 
 # By its usual name: the variable that names another, the language, and a header of that language's library.
 _COMPILERS = {"gcc": ("CC", "c", "stdlib.h"), "g++": ("CXX", "c++", "cstdint")}
+_ST_NOEXEC = 8  # From sys/statvfs.h. The os module has it only where Python was built with it.
 _SOURCE = """#include <Python.h>
 #include <{header}>
 #ifdef __cplusplus
@@ -21,6 +22,11 @@ extern "C"
 #endif
 int major_release(void) {{ return PY_MAJOR_VERSION; }}
 """
+
+
+def can_load() -> bool:
+    """Whether a library that is built in the current folder can run. Hardened hosts mount /tmp with noexec."""
+    return not os.statvfs(".").f_flag & _ST_NOEXEC
 
 
 def working() -> "dict[str, str]":
@@ -38,6 +44,7 @@ def working() -> "dict[str, str]":
         if done.returncode:
             lines = done.stderr.decode(errors="replace").splitlines() or [f"status {done.returncode}"]
             raise ProbeError(f"{path} says: {next((each for each in lines if 'error' in each), lines[0])}")
-        ctypes.CDLL(library).major_release()
+        if can_load():
+            ctypes.CDLL(library).major_release()
         found[name] = os.path.realpath(path)
     return found

@@ -8,6 +8,7 @@ that even a crash can be traced to a step.
 # pylint: disable=ansible-bad-function
 
 import json
+import os
 import re
 import sys
 import traceback
@@ -31,6 +32,11 @@ def say(**event: object) -> None:
     """Print one event, with the keys of `ProbeEvent`."""
     sys.stdout.write("\n" + MARK + json.dumps(event) + "\n")
     sys.stdout.flush()
+
+
+def keep_nccl_on_loopback() -> None:
+    """Even within one host NCCL and RCCL listen on its network, without a password, and a firewall can stop them."""
+    os.environ.update(NCCL_SOCKET_IFNAME="lo", NCCL_SOCKET_FAMILY="AF_INET")
 
 
 def cause_of(error: BaseException) -> str:

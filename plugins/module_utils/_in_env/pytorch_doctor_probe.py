@@ -95,7 +95,7 @@ class PyTorchDoctorProbe(DoctorProbe, PyTorchProbe):
         if not shutil.which("gcc") and shutil.which("clang"):  # Triton's second choice.
             os.environ.setdefault("CC", "clang")
         found = host_compilers.working()
-        self._can_compile = True
+        self._can_compile = host_compilers.can_load()
         return {"compilers": found}
 
     def compiling(self) -> "dict[str, object]":

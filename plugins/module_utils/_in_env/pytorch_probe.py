@@ -2,6 +2,7 @@
 
 import os
 import re
+import traceback
 from typing import Any, Callable
 
 from . import host_compilers
@@ -15,6 +16,12 @@ _VENDORS = re.compile(
 )
 _OLDEST_FOR_TRITON = (7, 0)
 _AMD_FOR_TRITON = re.compile(r"gfx(90a|9[45]|1[12])")  # On older cards it works only with some releases.
+# Triton brings a ptxas of its own, whatever the build's CUDA. By what is said when that one does not suit the host:
+BEYOND_TRITON = {
+    "device kernel image is invalid": "Triton's ptxas is for a newer CUDA than the driver",
+    "is not defined for option 'gpu-name'": "Triton's ptxas does not know the card",
+}
+ANOTHER_PTXAS = "Set TRITON_PTXAS_PATH, and TRITON_PTXAS_BLACKWELL_PATH, to a ptxas that suits the card and the driver."
 _COMPILING_OFF = ("TORCHDYNAMO_DISABLE", "TORCH_COMPILE_DISABLE")
 
 
@@ -38,6 +45,8 @@ class PyTorchProbe(LadderProbe):
 
     def load(self) -> "dict[str, object]":
         say(step="importing PyTorch")
+        # Otherwise it starts a process for each core. It reads this once, as early as when an optimizer is made.
+        os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
         self.torch = self._import("torch")
         return {"pytorch": str(self.torch.__version__)}
 
@@ -97,10 +106,13 @@ class PyTorchProbe(LadderProbe):
         if not self._compiles:
             return found
         devices = {device: name for device, name in self._named_devices().items() if self._can_compile_for(device)}
-        for device, name in devices.items():
-            say(step=f"torch.compile on {name}")
-            self._compiled_step(device)
-        return {**found, "compiled_on": list(devices.values())}
+        if devices and not host_compilers.can_load():
+            say(
+                warning="torch.compile was not tried, since the temporary folder is mounted with noexec. A job that "
+                "uses it must set TORCHINDUCTOR_CACHE_DIR to a folder of its own elsewhere."
+            )
+            return found
+        return {**found, "compiled_on": [name for device, name in devices.items() if self._compiles_on(device, name)]}
 
     def save_and_reload(self) -> "dict[str, object]":
         say(step="fitting, saving and reloading a model")
@@ -137,7 +149,6 @@ class PyTorchProbe(LadderProbe):
 
     def compiled(self, function: "Callable[..., Any]") -> Any:
         """On the CPU the graph is only traced, since C++ takes a minute to compile. `libraries` tries that compiler."""
-        os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"  # Otherwise it starts a process for each core.
         dynamo = self._import("torch._dynamo")
         dynamo.reset()  # It compiles one function only eight times, and a host may have more cards.
         dynamo.config.suppress_errors = False
@@ -161,6 +172,19 @@ class PyTorchProbe(LadderProbe):
         if self._rocm:
             return self._since(2, 4) and bool(_AMD_FOR_TRITON.match(card.gcnArchName))
         return (card.major, card.minor) >= _OLDEST_FOR_TRITON
+
+    def _compiles_on(self, device: str, name: str) -> bool:
+        """Where Triton does not reach the card or the driver, the rest of PyTorch is still of use."""
+        say(step=f"torch.compile on {name}")
+        try:
+            self._compiled_step(device)
+        except Exception:
+            why = next((text for sign, text in BEYOND_TRITON.items() if sign in traceback.format_exc()), None)
+            if not why:
+                raise
+            say(warning=f"PyTorch computes on {name}, but torch.compile fails there: {why}. {ANOTHER_PTXAS}")
+            return False
+        return True
 
     def _training_step(self, images: Any, kernel: Any, bias: Any) -> Any:
         torch, weights = self.torch, [kernel.requires_grad_(), bias.requires_grad_()]

@@ -3,6 +3,7 @@
 # A program of its own, with no AnsibleModule.
 # pylint: disable=ansible-bad-function
 
+import contextlib
 import ctypes
 import importlib
 import os
@@ -65,6 +66,9 @@ class PyTorchTogether(TogetherProbe):
         finally:
             for each in ranks:
                 each.kill()
+            with contextlib.suppress(subprocess.TimeoutExpired):  # Until they are gone, their cards look busy.
+                for each in ranks:
+                    each.wait(30)
         return [self.np.load(str(each)) for each in totals]
 
     def _require_alive(self, ranks: "list[subprocess.Popen[bytes]]", folder: pathlib.Path) -> None:

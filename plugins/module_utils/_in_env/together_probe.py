@@ -11,7 +11,7 @@ import os
 import sys
 from typing import Any
 
-from .probing import ProbeError, attempt, say
+from .probing import ProbeError, attempt, keep_nccl_on_loopback, say
 
 NUMBERS = 2**22  # 16 MB. NCCL sends small messages by another protocol than a model's gradients.
 MOST_FOR_ALL_PAIRS = 8
@@ -48,6 +48,7 @@ class TogetherProbe(abc.ABC):
 
     def start(self) -> "dict[str, object]":
         os.environ.setdefault("NCCL_DEBUG", "WARN")  # Otherwise NCCL's errors name no cause.
+        keep_nccl_on_loopback()
         self.load()
         self._random = importlib.import_module("numpy").random.RandomState(0)
         return {}

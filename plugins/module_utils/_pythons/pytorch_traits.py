@@ -13,8 +13,8 @@ class PyTorchTraits(PyTorchOnHost, FrameworkTraits):
     doctor_probe, benchmark_probe = pytorch_doctor_probe, pytorch_benchmark_probe
     steering_variables = ("CC", "CXX", "TORCHDYNAMO_DISABLE", "TORCH_COMPILE_DISABLE", "TRITON_LIBCUDA_PATH")
     output_variables = (
-        *("TORCH_HOME", "TORCH_EXTENSIONS_DIR", "TORCHINDUCTOR_CACHE_DIR", "PYTORCH_KERNEL_CACHE_PATH"),
+        *("TORCH_HOME", "TORCH_EXTENSIONS_DIR", "PYTORCH_KERNEL_CACHE_PATH"),
         *("TORCH_TRACE", "TORCH_LOGS_OUT", "TORCH_COMPILE_DEBUG_DIR", "PYTORCH_TUNABLEOP_FILENAME"),
-        *("TRITON_HOME", "TRITON_CACHE_DIR", "TRITON_DUMP_DIR", "CCACHE_DIR"),
+        *("TRITON_HOME", "TRITON_DUMP_DIR", "CCACHE_DIR"),
     )
     logging_variables: ClassVar[Mapping[str, str]] = {}  # It warns unasked.

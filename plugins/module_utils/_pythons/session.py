@@ -18,7 +18,7 @@ from .._base import sandbox
 from .._base.process import Account, Completed, never, run
 from .._contracts.doctor import Scripts
 from .._envs.container import inside
-from .._frameworks.known_frameworks import PROBE_VARIABLES
+from .._frameworks.known_frameworks import probe_variables
 from . import accounts, frameworks, read_only
 from .discovery import Interpreter
 from .framework_traits import FrameworkTraits
@@ -92,7 +92,7 @@ class Session:
             "HOME": str(self.scratch),
             "TMPDIR": str(self.scratch),
             "PYTHONDONTWRITEBYTECODE": "1",
-            **PROBE_VARIABLES,
+            **probe_variables(self.scratch),
             **variables,
         }
         container = inside.settings(Path(self.interpreter.prefix))

@@ -136,7 +136,7 @@ class Ladder:
         env = {
             **sandbox.clean_environment(self._account, home),
             **inherited_variables(),
-            **known_frameworks.PROBE_VARIABLES,
+            **known_frameworks.probe_variables(home),
         }
         if self._rocm:  # HIP obeys this one too, and the scheduler's choice is in ROCR_VISIBLE_DEVICES already.
             env.pop("CUDA_VISIBLE_DEVICES", None)
@@ -286,6 +286,8 @@ class Ladder:
         step, error, remaining = "starting Python", None, list(rungs)
         for event in sandbox.events(done):
             step, error = event.get("step", step), event.get("error")
+            if "warning" in event and event["warning"] not in self._warnings:
+                self._warnings.append(event["warning"])
             if "passed" in event:
                 self._reached = remaining.pop(0)
                 self._note(cast(Measurements, event["found"]))

@@ -39,7 +39,10 @@ class JaxOnHost(HostFramework):
     title = "JAX"
     distributions = ("jax",)
     probe, together_probe = jax_probe, jax_together_probe
-    probe_variables: ClassVar[Mapping[str, str]] = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    probe_variables: ClassVar[Mapping[str, str]] = {
+        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+        "JAX_ENABLE_COMPILATION_CACHE": "false",
+    }
     without_nccl = "To train on several, add an NCCL that has code for these cards to jax_packages."
     cuda_folder_variables = ("CUDA_ROOT",)
 

@@ -46,6 +46,7 @@ class PyTorchOnHost(HostFramework):
     distributions = ("torch",)
     probe, together_probe = pytorch_probe, pytorch_together_probe
     probe_variables: ClassVar[Mapping[str, str]] = {}  # It takes only the memory that it uses.
+    cache_variables = ("TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR")
     without_nccl = 'To train on several, give init_process_group backend="gloo", or try another release.'
     library_folders = ("torch/lib",)
     compiling_modules = ("torch", "triton")

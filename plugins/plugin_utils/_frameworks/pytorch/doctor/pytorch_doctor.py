@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from .....module_utils._in_env.pytorch_probe import ANOTHER_PTXAS, BEYOND_TRITON
 from ...._doctor import cuda_rules, defect_rules, outcome_rules, python_rules, rocm_rules
 from ...._doctor.finding import COMPUTING, IMPORT, PACKAGES, Finding, Rules
 from ...._doctor.interpreter import FrameworkDoctor
@@ -117,6 +118,8 @@ def _compile_failed(env: ExaminedPyTorch) -> Iterator[Finding]:
     if "libcuda.so" in failure or "-lcuda" in failure:
         cause = "Triton links the driver's library, and looks for it in the loader's cache."
         fix = "Run `sudo ldconfig`, or set TRITON_LIBCUDA_PATH to the folder that has libcuda.so.1 and libcuda.so."
+    elif why := next((text for sign, text in BEYOND_TRITON.items() if sign in failure), None):
+        cause, fix = f"{why}.", ANOTHER_PTXAS
     else:
         has_triton = any("triton" in each["name"] for each in env.parts)
         cause = env.unexplained if has_triton else "Triton is not installed. Some releases have none for a new Python."
