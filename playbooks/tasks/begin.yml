@@ -11,7 +11,6 @@
     rocm_driver_result: {}
     rocm_driver_libraries_result: {}
     gpu_containers_result: {}
-    __gpu_host_last_change_result: {}
     __gpu_host_frameworks_result: {}
     tensorflow_result: {}
     pytorch_result: {}

@@ -52,7 +52,7 @@ class ActionModule(FrameworkAction):
 
     def _look_of(self, host: str) -> LastChange:
         """What a host's first step registered. If that step failed, it has no `change`."""
-        return cast(LastChange, self.task_vars["hostvars"][host].get("__gpu_host_last_change_result", {}))
+        return cast(LastChange, self.task_vars["hostvars"][host].get("__gpu_host_frameworks_result", {}))
 
     def _go_back(self, request: RollbackRequest) -> FrameworkResult:
         host = self.task_vars["inventory_hostname"]

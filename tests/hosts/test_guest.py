@@ -55,7 +55,7 @@ class Project:
         ]
         (self.folder / "hosts.ini").write_text("\n".join([*lines, "[all:vars]", inventory]))
         told = (
-            "{{ {'names': q('varnames', '.'), 'results': q('vars', *q('varnames', '^[a-z].*_result$')),"
+            "{{ {'names': q('varnames', '.'), 'results': q('vars', *(q('varnames', '^[a-z].*_result$') | sort)),"
             " 'rollout': __gpu_host_rollout | default(none)} | to_json }}"
         )
         tell = {

@@ -1,5 +1,7 @@
 """Conda packages beside a framework, with the real micromamba and uv on a tiny channel and a tiny index."""
 
+import contextlib
+import dataclasses
 import hashlib
 import io
 import json
@@ -10,11 +12,13 @@ import pytest
 
 from plugins.module_utils._base.errors import StackError
 from plugins.module_utils._envs import conda, joint_choice, tools
+from plugins.module_utils._envs.conda_share import CondaShare
 from plugins.module_utils._envs.generation import Generation
 from plugins.module_utils._envs.layout import Layout
 from plugins.module_utils._envs.platform import Platform
 from plugins.module_utils._envs.recipe import Recipe
 from plugins.module_utils._envs.wheels import Wheels
+from plugins.plugin_utils._lock.resolver import Resolver
 from plugins.plugin_utils._tools.fetch import fetch
 from tests.lab import wheelhouse, workshop
 
@@ -32,6 +36,7 @@ CHANNEL = {
     "pytorch 2.0": [],
     "torchvision 0.2.1": ["pytorch 2.0"],
     "lightning 1.0": ["pytorch"],
+    "zoo 1.0": ["torchvision"],
 }
 INDEX = {
     "arrays 1.0": "",
@@ -117,10 +122,12 @@ def choose(tmp_path, monkeypatch):
     python = Generation(layout, "a", 1)
     venv.create(python.prefix, symlinks=True)
 
-    def chosen(given, platform=None):
+    def chosen(given, platform=None, locked=()):
+        """`locked` names the further conda packages that an earlier lock has."""
         recipe = Recipe([channel.parent.as_uri()], wheels_first=True, **given)
         wheels = Wheels(python, recipe, tmp_path, platform)
-        first = conda.solve(layout, recipe, layout.root / "unused", platform)
+        before = dataclasses.replace(recipe, packages=[*recipe.packages, *locked])
+        first = conda.solve(layout, before, layout.root / "unused", platform)
         pins = joint_choice.choose(layout, recipe, first, lambda beside: wheels.resolve([], beside), platform)
         return [{each["name"]: each["version"] for each in pins[kind]} for kind in ("conda", "pip")]
 
@@ -161,6 +168,34 @@ def test_pip_packages_resolve_against_a_framework_from_conda_and_bring_nothing_o
 @pytest.mark.parametrize("platform", [None, Platform("aarch64", "2.31")], ids=["a build", "a lock"])
 def test_its_companion_comes_from_conda_when_only_a_dependency_needs_it(choose, platform):
     assert choose(built_by_conda("timm"), platform) == [{"pytorch": "2.0", "torchvision": "0.2.1"}, {"timm": "1.0"}]
+
+
+def test_a_companion_leaves_a_lock_with_the_last_package_that_needs_it(choose):
+    assert choose(built_by_conda("nets"), locked=["torchvision"])[0] == {"pytorch": "2.0"}
+    assert "torchvision" in choose(built_by_conda("timm"), locked=["torchvision"])[0]
+    assert "torchvision" in choose(built_by_conda(conda=["zoo"]))[0]
+
+
+def test_condas_build_number_does_not_fail_a_package_that_pins_the_framework():
+    report = [
+        "The package `nets` requires `torch==2.0`, but `2.0.post104` is installed",
+        "The package `nets` requires `arrays<2`, but `2.0` is installed",
+    ]
+    share = CondaShare(Recipe(**built_by_conda("nets")), {"torch": "2.0.post104", "arrays": "2.0"})
+    assert share.clashes("\n".join(report), [{"name": "nets"}]) == report[1:]
+
+
+def test_a_lock_names_the_channels_of_what_conda_chose_again(choose, tmp_path, monkeypatch):
+    empty, layout = tmp_path / "empty/noarch", Layout(tmp_path / "root")
+    empty.mkdir(parents=True)
+    (empty / "repodata.json").write_text(json.dumps({"info": {"subdir": "noarch"}, "packages": {}}))
+    channels, platform = [empty.parent.as_uri(), (tmp_path / "channel").as_uri()], Platform("x86_64", "2.31")
+    recipe, resolver = Recipe(channels, wheels_first=True, **built_by_conda("timm")), Resolver(layout.root, print)
+    wheels = Wheels(Generation(layout, "a", 1), recipe, tmp_path, platform)
+    monkeypatch.setattr(resolver, "_wheels", lambda *_: contextlib.nullcontext(wheels))  # The channel has no Python.
+    pins = resolver.completed(recipe, platform, resolver.conda(recipe, platform), [])
+    named = {each["name"]: each.get("channel") for each in pins["conda"]}
+    assert named == {"pytorch": channels[1], "torchvision": channels[1]}
 
 
 def test_a_companion_that_conda_lacks_is_not_taken_from_the_index(choose):

@@ -43,6 +43,15 @@ def test_beside_another_build_pip_uses_the_shared_parts_and_takes_none_from_pypi
     assert own_packages(mine) == ["timm-1.0"]
 
 
+def test_a_package_may_pin_a_build_whose_version_ends_in_condas_build_number(lab):
+    lab.publish("torch", "2.10.0.post104", module="torch/__init__.py")
+    lab.publish("nets", "1.0", requires=["torch==2.10.0"])
+    lab.build("torch-2.10.0.post104", constraints=MATCHED, **TORCH, **SOURCES["conda"])
+    mine = lab.create("mine")
+    lab.out(mine / "bin/pip", "install", "nets")
+    assert own_packages(mine) == ["nets-1.0"]
+
+
 def test_the_wheels_of_a_framework_that_comes_as_several_stay_together(lab):
     lab.publish("jax", "0.9.0", module="jax/__init__.py")
     for version in ("0.9.0", "0.9.1"):

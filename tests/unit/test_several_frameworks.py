@@ -23,7 +23,7 @@ from plugins.plugin_utils._settings.declaration import Settings
 from tests.lab import collection, fleets, plans
 from tests.lab.plan_matrix import facts
 from tests.lab.write_locks import Index
-from tests.unit.planning import plan, refusal
+from tests.unit.planning import plan, refusal, warning_codes
 from tests.unit.test_framework_role import Lab
 from tools import quickstart
 
@@ -119,14 +119,31 @@ def test_an_alternative_can_be_asked_as_it_is():
     assert [each["framework"] for each in plan("H100", options=offer)["environments"]] == ["tensorflow", "pytorch"]
 
 
-@pytest.mark.parametrize("state", ["present", "absent"])
-def test_a_role_refuses_the_name_of_another_frameworks_environment(state):
-    host = facts(["A100"], driver="580.82.07")
+def with_jax(driver):
+    """A host that has JAX's environment `ml`."""
+    host = facts(["A100"], driver=driver)
     (theirs,) = planner.plan(asking(host, "jax", jax_environments=["ml"]))["environments"]
     installed = {"name": "ml", "generation": 1, "current": True, "labels": theirs["internal"]["recipe"]["labels"]}
     host["environments"] = [{**installed, "image": "", "computed": None, "from_release_1": False, "lines": []}]
+    return host
+
+
+@pytest.mark.parametrize("state", ["present", "absent"])
+def test_a_role_refuses_the_name_of_another_frameworks_environment(state):
     with pytest.raises(RefusalError, match="'ml', which is an environment of the role jax"):
-        planner.plan(asking(host, "pytorch", pytorch_environments=["ml"], pytorch_state=state))
+        planner.plan(asking(with_jax("580.82.07"), "pytorch", pytorch_environments=["ml"], pytorch_state=state))
+
+
+def test_a_driver_does_not_change_in_silence_under_an_unlisted_framework():
+    def warns(driver, **variables):
+        return "unlisted-framework" in warning_codes(planner.plan(asking(with_jax(driver), **variables)))
+
+    with pytest.raises(RefusalError, match=r"would replace 580\.82\.07 under 'ml'.*Add jax to gpu_host_frameworks"):
+        warns("580.82.07", nvidia_driver_branch="570")
+    assert warns("570.172.08", nvidia_driver_branch="580")
+    assert not warns("580.82.07")
+    assert not warns("580.82.07", nvidia_driver_branch="570", gpu_host_frameworks="tf,jax", jax_environments=["ml"])
+    assert not warns("580.82.07", nvidia_driver_branch="570", role="nvidia_driver")
 
 
 def test_a_lock_keeps_the_entries_of_an_unlisted_framework():
@@ -218,3 +235,15 @@ def test_one_frameworks_failure_hides_no_other_and_a_rollback_finds_its_environm
     run.failed_with("jax went from generation 2 to 1", "ignores tensorflow_version, because gpu_host_frameworks")
     verified = run.output.rpartition("TASK [Report]")[2]
     assert ("jax: JAX 0.6" in verified, "No PyTorch environment is in use" in verified) == (True, True), run.output
+
+
+def test_a_role_that_is_skipped_or_fails_outright_still_has_a_result(tmp_path):
+    told = {"debug": {"msg": "skipped={{ jax_result is skipped }} failed={{ jax_result is failed }}"}}
+    tasks = [{"import_role": {"name": "gpulab.stack.jax"}, "when": False}, told]
+    tasks += [{"block": [{"import_role": {"name": "gpulab.stack.jax", "tasks_from": "rollback"}}], "rescue": [told]}]
+    variables = {"ansible_python_interpreter": sys.executable, "conda_env_root": str(tmp_path / "root")}
+    (tmp_path / "play.yml").write_text(
+        json.dumps([{"hosts": "all", "gather_facts": False, "vars": variables, "tasks": tasks}])
+    )
+    run = collection.call("ansible-playbook", "-c", "local", "-i", "here,", "play.yml", cwd=tmp_path)
+    run.succeeded().says("skipped=True failed=False", "skipped=False failed=True")

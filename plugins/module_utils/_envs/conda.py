@@ -133,7 +133,9 @@ def install(layout: Layout, recipe: Recipe, packages: list[CondaPin], prefix: Pa
 
 def download(layout: Layout, recipe: Recipe, packages: list[CondaPin], platform: Platform | None) -> list[Path]:
     """Download and unpack the packages in the cache, and return their archives' paths."""
-    wanted = _exactly(recipe, locate(layout, recipe, packages), layout.cache)
+    # Only a lock names a package's channel. A new solution has its URL instead.
+    is_located = all(_MASK not in each.get("url", _MASK) for each in packages)
+    wanted = _exactly(recipe, packages if is_located else locate(layout, recipe, packages), layout.cache)
     variables = platform.for_conda if platform else {}
     unused = layout.cache / "unused"  # micromamba makes an empty environment even for a download.
     try:

@@ -53,10 +53,12 @@ class CondaShare:
         """The lines of `uv pip check` in which a package of one kind is not content with one of the other."""
         from_pip = {each["name"] for each in installed}
         kept = self.held.keys() - from_pip - INSTALLERS
+        # The resolver has judged these by their release. Their own version may end in conda's build number.
+        unjudged = kept - {each["project"] for each in self.recipe.from_conda}
         return [
             match.group()
             for match in _CLASH.finditer(report)
-            if (match.group(1) in from_pip and project_name(match.group(2)) in kept)
+            if (match.group(1) in from_pip and project_name(match.group(2)) in unjudged)
             or (
                 match.group(1) in kept and project_name(match.group(2)) in from_pip and framework_of(self.recipe.labels)
             )

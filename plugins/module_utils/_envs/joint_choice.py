@@ -2,7 +2,7 @@
 
 A conda package often brings a library, such as NumPy, that the framework needs too. Where the pip packages need an
 older one, conda chooses again with that limit, so that its other packages fit the library as well. It also
-chooses again where the pip packages turn out to need a project that only conda may install.
+chooses again where the pip packages turn out to need a project that only conda may install, or to need it no longer.
 """
 
 from __future__ import annotations
@@ -32,7 +32,10 @@ def choose(
     resolve: Callable[[dict[str, str]], list[PipPin]],
     platform: Platform | None = None,
 ) -> Pins:
-    """`packages` are conda's first choice. `resolve` chooses the pip packages beside the distributions that it gets."""
+    """`resolve` chooses the pip packages beside the distributions that it gets.
+
+    `packages` are conda's first choice, or what an earlier lock has.
+    """
     limits: dict[str, str] = {}
     for rounds_left in reversed(range(_ROUNDS)):
         while True:
@@ -40,10 +43,16 @@ def choose(
             resolved = resolve({name: version for name, (version, __) in held.items()})
             absent = [each["name"] for each in resolved if elsewhere.is_placeholder(each) and each["name"] not in held]
             lacking = elsewhere.conda_specs(recipe, absent)
-            if not lacking:
+            if lacking:
+                recipe = dataclasses.replace(recipe, packages=[*recipe.packages, *lacking])
+                packages = _with_lacking(layout, recipe, limits, lacking, platform)
+                continue
+            unneeded = {each["project"] for each in recipe.from_conda} - {each["name"] for each in resolved}
+            surplus = {package["name"] for name, (__, package) in held.items() if name in unneeded}
+            fewer = _solved(layout, recipe, limits, platform) if surplus else []
+            if surplus <= {each["name"] for each in fewer}:  # One of the user's conda packages may need it.
                 break
-            recipe = dataclasses.replace(recipe, packages=[*recipe.packages, *lacking])
-            packages = _with_lacking(layout, recipe, limits, lacking, platform)
+            packages = fewer
         pip = [each for each in resolved if not elsewhere.is_placeholder(each)]
         new = _limits(held, pip) if rounds_left and framework_of(recipe.labels) else {}
         chosen = _within(layout, recipe, limits, new, platform)

@@ -36,6 +36,8 @@ class Protection:
         )
         holder: tuple[HostFramework | None, str] = next(holders, (None, ""))
         self._framework, self._name = holder
+        if self._name and recipe.from_conda:  # A pin of 2.1.2 does not allow for conda's build number, as in .post104.
+            self._versions[self._name] = self._versions[self._name].partition(".post")[0]
         files = folders[self._name].glob("METADATA") if self._name else ()
         metadata = BytesHeaderParser().parsebytes(b"".join(each.read_bytes() for each in files))
         self._requires: list[str] = metadata.get_all("Requires-Dist", [])

@@ -44,7 +44,8 @@ class Resolver:
             return {"conda": beside, "pip": []}
         with self._wheels(recipe, platform, beside) as wheels:
             resolve = functools.partial(wheels.resolve, [*recipe.preferences, *preferences])
-            return joint_choice.choose(self._place, recipe, beside, resolve, platform)
+            pins = joint_choice.choose(self._place, recipe, beside, resolve, platform)
+        return pins if pins["conda"] == beside else {**pins, "conda": _lockable(self._place, recipe, pins["conda"])}
 
     def archives(self, recipe: Recipe, platform: Platform, packages: list[CondaPin]) -> list[Path]:
         """Download conda packages."""

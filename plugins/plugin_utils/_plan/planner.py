@@ -33,6 +33,7 @@ from . import (
     planned_environments,
     rocm_request,
     toolkit_request,
+    unlisted,
 )
 from .barriers import DriverBarrier
 from .plain_request import PlainWishes
@@ -127,6 +128,7 @@ def draft(request: PlanRequest, locked: list[LockedRelease] | None = None) -> Dr
     else:  # The environments were planned only to learn what they will need. Their warnings still matter.
         remarks = [each for each in remarks if each.code or not each.environment]
     remarks += map(Remark, amd.reasons)
+    remarks += unlisted.under_a_new_driver(roles, solution, requests)
     remarks += explanations.of_nvidia_roles(asked, roles, barrier, solution, requests["cuda_toolkit"])
     written = _written(possible, roles, solution, requests)
     if request.plain:

@@ -3,20 +3,20 @@
 - name: Check the settings and detect the host
   ansible.builtin.import_tasks: prepare.yml
 
-- name: Ask for the last change that reached this host
-  gpulab.stack._rollback:
-    role: "{{ __gpu_host_for | default('site') }}"
-    step: look
-  register: __gpu_host_last_change_result
-
-- name: Choose the hosts that took the latest of those changes # noqa: run-once[task] (it needs the linear strategy)
-  gpulab.stack._rollback:
-    step: choose
-  run_once: true
-  register: __gpu_host_going_back
-
 - name: Go back, and hand the result on
   block:
+    - name: Ask for the last change that reached this host
+      gpulab.stack._rollback:
+        role: "{{ __gpu_host_for | default('site') }}"
+        step: look
+      register: __gpu_host_frameworks_result
+
+    - name: Choose the hosts that took the latest of those changes # noqa: run-once[task] (it needs the linear strategy)
+      gpulab.stack._rollback:
+        step: choose
+      run_once: true
+      register: __gpu_host_going_back
+
     - name: Verify the earlier generation, and switch to it
       gpulab.stack._rollback:
         role: "{{ __gpu_host_for | default('site') }}"

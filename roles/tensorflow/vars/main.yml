@@ -1,0 +1,3 @@
+---
+# What a play sees if it skips the role. A run sets the real one, which takes precedence.
+tensorflow_result: {changed: false, skipped: true}
