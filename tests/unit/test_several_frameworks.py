@@ -10,6 +10,7 @@ from plugins.module_utils._base import program
 from plugins.module_utils._base.errors import StackError
 from plugins.module_utils._base.process import Account
 from plugins.module_utils._contracts.verification_requests import DEFAULT_METRICS
+from plugins.module_utils._envs import history
 from plugins.module_utils._schedule import check, sharing, timer
 from plugins.plugin_utils._base.refusal import RefusalError
 from plugins.plugin_utils._frameworks import questions, registry
@@ -247,3 +248,16 @@ def test_a_role_that_is_skipped_or_fails_outright_still_has_a_result(tmp_path):
     )
     run = collection.call("ansible-playbook", "-c", "local", "-i", "here,", "play.yml", cwd=tmp_path)
     run.succeeded().says("skipped=True failed=False", "skipped=False failed=True")
+
+
+def test_a_host_with_nothing_to_roll_back_does_not_hold_up_the_next(tmp_path):
+    lab = Lab(tmp_path)
+    for number, version in enumerate(("0.6", "0.7"), 1):
+        lab.built(plan(framework="jax", version=version)["environments"][0], number).switch_to()
+        history.note(lab.layout, "jax", number, rollback=False)
+    hosts = {"bare": {"conda_env_root": str(tmp_path / "none")}, "used": {"conda_env_root": str(lab.layout.root)}}
+    variables = {"ansible_python_interpreter": sys.executable, "gpu_host_frameworks": "jax", "jax_verify": "driver"}
+    variables["jax_verify_user"] = Account.current().name
+    (tmp_path / "hosts.json").write_text(json.dumps({"all": {"hosts": hosts, "vars": variables}}))
+    run = collection.call("ansible-playbook", "-c", "local", "-i", "hosts.json", "gpulab.stack.rollback", cwd=tmp_path)
+    run.failed_with("2 hosts: 1 failed", "jax went from generation 2 to 1")
