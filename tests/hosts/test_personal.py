@@ -30,7 +30,9 @@ def as_alice(host, command):
 
 
 def in_the_kernel(host):
-    return as_alice(host, "thesis/bin/jupyter run --kernel=$(ls .local/share/jupyter/kernels) cell.py").succeeded()
+    # `jupyter run`, without its limit of ten seconds, which importing TensorFlow on a busy machine exceeds.
+    run = "thesis/bin/python -c 'from jupyter_client import runapp; runapp.OUTPUT_TIMEOUT = 300; runapp.main()'"
+    return as_alice(host, f"{run} --kernel=$(ls .local/share/jupyter/kernels) cell.py").succeeded()
 
 
 @pytest.fixture(scope="module")
