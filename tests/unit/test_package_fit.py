@@ -35,6 +35,7 @@ WHEELS = {
     **{f"array {each}": ([], []) for each in ("1.0", "2.0", "3.0", "4.0")},
     "compiled 1.0": ([], ["3.10", "3.11"]),
     "dated 1.0": ([], ["3.10"]),
+    "backported 1.0": (['pure; python_version < "3.12"', 'touchy; python_version < "3.12"'], []),
     "plot 1.0": (["font"], []),
     "font 1.0": (["array<3"], []),
     "rival 1.0": (["nvidia-blas-cu13"], []),
@@ -133,6 +134,10 @@ def test_a_package_that_has_no_wheel_for_any_python_holds_nothing_back(index):
     plan = planned(index, ["pure", "touchy"])
     assert chosen(plan) == ("3.0.0", "3.12")
     assert "kit: built from source, for lack of a wheel: pure==1.0 and touchy==1.0." in plan["reasons"]
+
+
+def test_compiled_code_without_a_wheel_weighs_more_than_plain_python_without_one(index):
+    assert chosen(planned(index, ["compiled", "backported"])) == ("3.0.0", "3.11")
 
 
 def test_a_source_package_may_need_a_newer_python_than_the_systems(index):

@@ -47,7 +47,7 @@ class CombinationSearch:
             if not self._dry_run.may_have_wheels(self._recipe(best), python, projects):
                 continue
             other = self._resolving([each for each in later if self._python(each) == python], {}, [])
-            if other is not None and len(self._resolve(other, {}).builds) < len(builds):
+            if other is not None and _has_better_wheels(self._resolve(other, {}), self._resolve(best, {})):
                 misses.append({"combination": best, "error": "", "builds": builds})
                 best = other
         return best
@@ -165,6 +165,19 @@ class CombinationSearch:
 
     def _python(self, index: int) -> str:
         return self._combinations[index]["python"]
+
+
+def _has_better_wheels(one: Resolution, other: Resolution) -> bool:
+    """A release that has a wheel for only one of the two is compiled code, whose build is slow and often fails.
+
+    So these count first. A release that has no wheel at all is mostly plain Python.
+    """
+
+    def cost(own: Resolution, rival: Resolution) -> tuple[int, int]:
+        wheels = {f"{name}=={version}" for name, version in rival.versions.items()} - {*rival.builds}
+        return len(wheels.intersection(own.builds)), len(own.builds)
+
+    return cost(one, other) < cost(other, one)
 
 
 def _changed(recipe: Recipe, changes: Changes) -> Recipe:
