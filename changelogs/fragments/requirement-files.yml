@@ -7,3 +7,4 @@ minor_changes:
     build. ``sklearn`` means scikit-learn. Environments and locks that already have such lines stay as they are. To keep one of them in the next build,
     such as ``mkl-fft`` or ``torch==2.1.0+cpu``, name it in ``packages``.
   - A requirement of ``tensorflow==2.15.0`` takes 2.15.0.post1 on a CUDA host, and the plan says when a ``tensorflow-cpu`` line gets the GPU build.
+  - A requirements file that names ``opencv-python`` works on a server, since a new environment gets the libraries that it loads from conda-forge.

@@ -273,3 +273,14 @@ def test_a_locked_plan_has_only_the_companions_that_its_lock_has():
     (chosen,) = follow(new, packages=RECOMMENDERS)["environments"]
     assert chosen["requirements"][2:] == ["tensorboard", "tf-keras"]
     assert chosen["variables"] == {"TF_USE_LEGACY_KERAS": "1"}
+
+
+def test_a_files_opencv_gets_a_desktops_libraries_and_rebuilds_nothing(tmp_path):
+    (tmp_path / "requirements.txt").write_text("opencv-python==4.8.1.78\n")
+    settings = {"requirements_file": str(tmp_path / "requirements.txt")}
+    planned = plan(**settings)
+    recipe = matching.recipe(planned["environments"][0])
+    assert {"libgl", "libglib"} <= {*recipe.companion_conda} <= {*planned["environments"][0]["conda_packages"]}
+    assert any("conda-forge supplies libgl, " in each for each in planned["reasons"])
+    assert recipe.essentials() == matching.recipe(environment(**settings, options=NO_ROWS)).essentials()
+    assert not matching.recipe(environment(packages=["opencv-python"])).companion_conda

@@ -82,6 +82,7 @@ class RecipeFields(TypedDict, total=False):
     bounds: list[str]
     companions: list[str]
     companion_bounds: list[str]
+    companion_conda: list[str]
     companion_variables: list[str]
     overrides: list[str]
     hashes: dict[str, list[str]]

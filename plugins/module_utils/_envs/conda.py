@@ -69,7 +69,8 @@ def solve(
 ) -> list[CondaPin]:
     """The packages to install, with their URLs. With `refresh`, a failure is tried again on a new copy of the index."""
     _follow_mirror(layout, recipe)
-    command = ["create", "--dry-run", "--json", "--prefix", str(prefix), *_channels(recipe), *recipe.packages]
+    specs = [*recipe.packages, *recipe.companion_conda]
+    command = ["create", "--dry-run", "--json", "--prefix", str(prefix), *_channels(recipe), *specs]
     variables, index = platform.for_conda if platform else {}, layout.cache / "conda/pkgs/cache"
     beside_framework = bool(framework_of(recipe.labels) and recipe.acceptance and recipe.acceptance["conda"])
     if beside_framework:  # As in a lock, this host's driver and CPU do not select other builds.

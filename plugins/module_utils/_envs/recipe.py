@@ -24,7 +24,7 @@ from .._contracts.package_pins import Pins, PipPin
 # These steer or describe a build. A change in them alone is no reason to build again.
 _ADVISORY = (
     *("preferences", "wheels_first", "wheel_sources", "mirrors", "labels", "locked", "bundled"),
-    *("bounds", "overrides", "companions", "companion_bounds", "acceptance", "rewritten"),
+    *("bounds", "overrides", "companions", "companion_bounds", "companion_conda", "acceptance", "rewritten"),
 )
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, "==": operator.eq, ">=": operator.ge, ">": operator.gt}
 
@@ -42,6 +42,7 @@ class Recipe:
     # that was built without them is not built again for their sake.
     companions: list[str] = field(default_factory=list)
     companion_bounds: list[str] = field(default_factory=list)
+    companion_conda: list[str] = field(default_factory=list)
     # The names of the `variables` that they need. A generation records these, but they too are no reason to build.
     companion_variables: list[str] = field(default_factory=list)
     # Requirements that the resolver takes in place of whatever any package asks of the same project.

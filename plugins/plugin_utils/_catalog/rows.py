@@ -231,6 +231,7 @@ class Companion:
     enabled: bool = True
     # The user must have named one of these. With a range, the user's lines must allow no version outside it.
     packages: list[Requirement] = field(default_factory=list)
+    in_file: bool = False  # Whether only the lines of a requirements file count for `packages`.
     release: Range = ""  # Of the framework.
     python: Range = ""
     accelerator: Annotated[str, ("cpu", "cuda", "rocm")] = ""
@@ -242,6 +243,7 @@ class Companion:
 
     requirements: list[Requirement] = field(default_factory=list)
     constraints: list[Requirement] = field(default_factory=list)
+    conda_packages: list[str] = field(default_factory=list)
     matching: dict[Version, Requirement] = field(default_factory=dict)  # One more constraint, by minor release.
     variables: dict[VariableName, str] = field(default_factory=dict)
     refused: bool = False

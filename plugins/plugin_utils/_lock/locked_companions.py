@@ -28,6 +28,8 @@ def keep_those_met(draft: Draft, planned: PlannedEnvironment, entry: Entry) -> N
     asked, bounds = entry.asked_of("pip"), entry.asked_of("constraint")
     planned["requirements"] = shown(planned["requirements"], asked, before.requirements, met.requirements)
     planned["constraints"] = shown(planned["constraints"], bounds, before.constraints, met.constraints)
+    from_conda = entry.asked_of("conda")
+    planned["conda_packages"] = shown(planned["conda_packages"], from_conda, before.conda, met.conda)
     dropped = {*recipe["companion_variables"]} - {*met.variables}
     recipe["companion_variables"] = [each for each in recipe["companion_variables"] if each not in dropped]
     recipe["variables"] = {key: value for key, value in recipe["variables"].items() if key not in dropped}
@@ -41,5 +43,5 @@ def keep_those_met(draft: Draft, planned: PlannedEnvironment, entry: Entry) -> N
 
 def _lacking(entry: Entry, supplement: companions.Supplement) -> list[str]:
     locked = {*(project_name(each["name"]) for each in entry.pip), *(each["name"] for each in entry.conda)}
-    absent = [each for each in supplement.requirements if project_name(each) not in locked]
+    absent = [each for each in (*supplement.requirements, *supplement.conda) if project_name(each) not in locked]
     return [*absent, *(each for each in supplement.constraints if faults.breach(entry, each))]

@@ -68,7 +68,7 @@ def kinds(plans: list[PlannedHost]) -> list[HostKind]:
         for planned in filter(matching.is_lockable, environments):
             recipe = matching.recipe(planned, mirrors)
             asked = matching.asked(recipe, matching.driver_level(planned))
-            unlisted = stored.fingerprint([recipe.hashes, recipe.companions, recipe.companion_bounds])
+            unlisted = stored.fingerprint([recipe.hashes, recipe.companions, recipe.companion_bounds, recipe.companion_conda])
             key = (planned["name"], host.arch, *asked, unlisted)
             kind = found.setdefault(key, HostKind(planned["name"], recipe))
             kind.hosts.append(host)

@@ -57,6 +57,7 @@ def _native(choice: Choice, rocm: RocmOnHost | None) -> PlannedEnvironment:
         "bounds": bounds,
         "companions": [*map(_canonical, beside.requirements)],
         "companion_bounds": [*map(_canonical, beside.constraints)],
+        "companion_conda": beside.conda,
         "companion_variables": sorted(advised),
         "overrides": settled.replacements,
         "hashes": wish.hashes,
@@ -81,7 +82,7 @@ def _native(choice: Choice, rocm: RocmOnHost | None) -> PlannedEnvironment:
         "measured": build.measured,
         "constraints": [*bounds, *settled.constraints, *additions.constraints, *beside.constraints],
         "requirements": [*ours, *settled.packages, *beside.requirements],
-        "conda_packages": conda,
+        "conda_packages": [*conda, *beside.conda],
         "disk_mb": build.disk_mb,
     }
     if additions.wheel:

@@ -28,6 +28,7 @@ class Effects:
     requirements: list[str]
     constraints: list[str]
     variables: dict[str, str]
+    conda: list[str]
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,14 @@ class Supplement(Effects):
     def reason(self, environment: str) -> Remark:
         effects = [
             *(f"{each} is added" for each in self.requirements),
+            *([f"conda-forge supplies {listing(self.conda)}"] if self.conda else []),
             *(f"{project_name(each)} is held to {requirements.version_range(each)}" for each in self.constraints),
             *(f"{name} is set to {value}" for name, value in self.variables.items()),
         ]
         return Remark(f"{environment}: {listing(effects)}, because {self.row.message}.", environment=environment)
 
     def remarks(self, environment: str, subject: str) -> Iterator[Remark]:
-        if self.requirements or self.constraints or self.variables:
+        if self.requirements or self.constraints or self.variables or self.conda:
             yield self.reason(environment)
         if self.row.refused:
             text = f"{environment}: {subject} is taken although {self.row.message}. Verification decides."
@@ -70,6 +72,7 @@ def combined(effects: Iterable[Effects]) -> Effects:
         [*dict.fromkeys(line for each in every for line in each.requirements)],
         [*dict.fromkeys(line for each in every for line in each.constraints)],
         {name: value for each in every for name, value in each.variables.items()},
+        [*dict.fromkeys(spec for each in every for spec in each.conda)],
     )
 
 
@@ -85,7 +88,7 @@ def lines_behind(row: Companion, wish: Wish, python: str) -> list[str]:
         name = project_name(package)
         if name in named and constraints.confine(_own_lines(wish, name, python), package):
             found += [each for each in named[name] if requirements.applies(each, python)]
-    return found
+    return [each for each in found if not row.in_file or each in wish.file_lines]
 
 
 def is_insisted_on(lines: Sequence[str], wish: Wish) -> bool:
@@ -115,11 +118,12 @@ def _supplement(row: Companion, wish: Wish, build: Build, python: str) -> Supple
     bounds = [*row.constraints, *([row.matching[series]] if series in row.matching else [])]
     overruled = [each for each in (*row.requirements, *bounds) if _is_overruled(each, wish, python)]
     if {*map(project_name, overruled)} & {*map(project_name, row.packages)}:
-        return Supplement([], [], {}, row, overruled)  # The rest was meant for other releases of that package.
+        return Supplement([], [], {}, [], row, overruled)  # The rest was meant for other releases of that package.
     return Supplement(
         [each for each in row.requirements if each not in overruled and not _is_named(each, wish, python)],
         [each for each in bounds if each not in overruled and not _is_pinned_in_conda(each, wish)],
         {name: value for name, value in row.variables.items() if name not in wish.variables},
+        row.conda_packages,
         row,
         overruled,
     )

@@ -78,6 +78,7 @@ def _completed(wish: Wish, settings: FrameworkRole) -> Wish:
         ],
         hashes={project: digests for project, digests in listed.hashes.items() if project not in unchecked},
         hashed_projects=hashed,
+        file_lines=listed.wanted,
         conda_packages=[*listed.conda, *from_conda],
         test_command=settings.test_command or "",
         skip_imports=settings.skip_imports,

@@ -39,6 +39,7 @@ class Wish:
     file_notes: list[str] = field(default_factory=list)  # Which of the user's lines were left out or changed, and why.
     rewritten: dict[str, str] = field(default_factory=dict)  # Those lines, each with what replaces it, if anything.
     preferences: list[str] = field(default_factory=list)  # Builds that the user pinned, and that an index may lack.
+    file_lines: list[str] = field(default_factory=list)  # What the requirements file asks of pip.
     cuda_lines: list[str] = field(default_factory=list)  # Those of `packages` that a file lists for CUDA's libraries.
     listed_projects: list[str] = field(default_factory=list)  # The names under which the user asks for the framework.
     constraints: list[str] = field(default_factory=list)

@@ -181,6 +181,12 @@
   constraints: ["onnx!=1.19.0"]
   message: onnx 1.19.0 needs a newer ml-dtypes than it declares
   source: installed with 2.15.1, where tf2onnx fails with onnx 1.19.0 and works with 1.18
+- code: desktop-opencv
+  packages: [opencv-python, opencv-contrib-python, imgaug]
+  in_file: true
+  conda_packages: [libgl, libglib, libxcb, xorg-libsm, xorg-libxext, xorg-libxrender]
+  message: the file brings the OpenCV for desktops, whose libraries a server lacks
+  source: installed and imported OpenCV 3.4 and 4 on a Debian 12 without a desktop
 - code: torch-cuda-12
   packages: [torch, torchvision, torchaudio, lightning, pytorch-lightning, accelerate, timm, sentence-transformers]
   cuda: ">=12,<13"
