@@ -99,6 +99,7 @@ class RecipeFields(TypedDict, total=False):
     bounds: list[str]
     companions: list[str]
     companion_bounds: list[str]
+    companion_conda: list[str]
     companion_variables: list[str]
     guest_bounds: list[str]
     overrides: list[str]

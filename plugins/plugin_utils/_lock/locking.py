@@ -69,7 +69,7 @@ def kinds(plans: list[PlannedHost]) -> list[HostKind]:
             recipe = matching.recipe(planned, mirrors)
             asked = matching.asked(recipe, matching.driver_level(planned))
             unlisted = stored.fingerprint(
-                [recipe.hashes, recipe.companions, recipe.companion_bounds, recipe.guest_bounds]
+                [recipe.hashes, recipe.companions, recipe.companion_bounds, recipe.companion_conda, recipe.guest_bounds]
             )
             key = (planned["name"], host.arch, *asked, unlisted)
             kind = found.setdefault(key, HostKind(planned["name"], recipe))

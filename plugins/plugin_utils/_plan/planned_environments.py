@@ -65,6 +65,7 @@ def _native(choice: Choice, rocm: RocmOnHost | None) -> PlannedEnvironment:
         "bounds": bounds,
         "companions": [*map(_canonical, beside.requirements)],
         "companion_bounds": [*map(_canonical, beside.constraints)],
+        "companion_conda": beside.conda,
         "companion_variables": sorted(advised),
         "overrides": settled.replacements,
         "hashes": settled.wish.hashes,
@@ -104,7 +105,7 @@ def _native(choice: Choice, rocm: RocmOnHost | None) -> PlannedEnvironment:
             *(each for each in _for_guests(candidate.named_guests, choice) if each not in bounds),
         ],
         "requirements": [*ours, *settled.packages, *beside.requirements],
-        "conda_packages": conda,
+        "conda_packages": [*conda, *beside.conda],
         "disk_mb": build.disk_mb,
     }
     if additions.wheel:
