@@ -5,6 +5,7 @@ import pytest
 from plugins.module_utils._base.errors import StackError
 from plugins.plugin_utils._frameworks.jax.tables import JaxTables
 from plugins.plugin_utils._frameworks.registry import load_catalog
+from tests.lab import plans
 from tests.unit import planning
 from tests.unit.planning import offered, warning_codes
 
@@ -198,3 +199,8 @@ def test_a_user_adds_a_build():
 def test_companions_whose_metadata_lies(version, package, bound):
     assert bound in environment(version=version, packages=[package])["constraints"]
     assert environment(version="0.4.33", packages=[package])["constraints"] == []
+
+
+def test_an_extra_counts_in_any_letter_case():
+    made = plans.plan({"host": {"gpus": ["A100"]}, "environments": [{"framework": "jax", "packages": ["JAX[CUDA12]"]}]})
+    assert made["environments"][0]["requirements"][0] == "jax[cuda12]==0.12.1"

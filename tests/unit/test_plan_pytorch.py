@@ -363,3 +363,32 @@ def test_trials_turn_to_the_index_last():
     sources = [each.choice.candidate.build.source for each in found if each.choice.grade == "native"]
     assert sources == sorted(sources)
     assert {*sources} == {"pypi", "vendor"}
+
+
+def test_versions_as_pytorch_and_conda_print_them():
+    assert build("A100", version="2.1.0+cu118") == "2.1.0 cu118 index"
+    assert build("A100", version="2.7.1+cpu") == "2.7.1 cu126"
+    assert build("A100", packages=["torch==2.1.0.post100"]) == "2.1.0 cu121"
+
+
+def test_a_pin_gives_way_to_the_patch_release_that_conda_has():
+    made = plan(packages=["torch==2.7.1", "torchvision==0.22.1", "torchaudio==2.7.1"])
+    assert made["environments"][0]["requirements"][:3] == ["torch==2.7.1", "torchvision", "torchaudio==2.7.1"]
+    assert any("torchvision==0.22.0 takes the place of your torchvision==0.22.1" in each for each in made["reasons"])
+
+
+def test_conda_packages_cannot_bring_a_second_torch():
+    with pytest.raises(StackError, match="Move it to pytorch_packages"):
+        plan("A100", conda_packages=["torchvision"])
+
+
+def test_the_python_has_a_torchvision_and_its_reason_is_true():
+    assert environment("A100", version="1.13", packages=["torchvision"])["python"] == "3.10"
+    reasons = plan("A100", version="2.5")["reasons"]
+    assert "pytorch: Python 3.12 is the newest on which this build has torch.compile." in reasons
+
+
+def test_refusals_about_variants_are_short_and_can_be_followed():
+    assert "PyTorch 1.7.0 to 2.16.0 in 20 variants: each" in planning.refusal("K40", framework="pytorch").message
+    refused = planning.refusal("V100", framework="pytorch", variant="cu130")
+    assert refused.alternatives[0]["summary"].startswith('variant: "auto"')

@@ -85,7 +85,48 @@ def test_a_second_framework_brings_the_cures_for_its_own_defects():
     assert "nvidia-cuda-nvcc-cu12==12.6.85" in found["internal"]["recipe"]["overrides"]
 
 
+@pytest.mark.parametrize(
+    ("gpus", "framework", "packages", "allowed", "ruled_out"),
+    [
+        (["A100"], "jax", [TF, "torch"], "tensorflow==2.20.0", "tensorflow==2.22.1"),
+        ([], "jax", [TF, "torch"], "torch==2.10.0", "torch==2.11.0"),
+        ([], "tensorflow", ["torch", "jax[cuda12]"], "torch==2.10.0", "torch==2.11.0"),
+        (["A100"], "jax", ["tensorflow-cpu==2.21.0", "torch"], "torch==2.11.0", "torch==2.12.0"),
+        (["A100"], "jax", ["tensorflow-cpu==2.21.0", "timm"], "torch==2.11.0", "torch==2.12.0"),
+    ],
+)
+def test_a_second_and_a_third_framework_suit_each_other(gpus, framework, packages, allowed, ruled_out):
+    found = environment(*gpus, framework=framework, packages=packages)
+    assert (allows(found, allowed), allows(found, ruled_out)) == (True, False)
+    assert not [each for each in found["constraints"] if each.startswith("nvidia-cudnn")]
+
+
+def test_a_second_and_a_third_framework_that_clash_are_refused():
+    refused = refusal(framework="pytorch", version="2.10", packages=[TF, "jax[cuda13]"])
+    assert "TensorFlow 2.22.1 beside JAX 0.12.1 needs CUDA 12" in refused.message
+    assert refused.alternatives[0]["summary"].startswith("tensorflow-cpu==2.22.1 in place of")
+
+
+def test_the_first_framework_steps_back_to_a_python_of_the_second():
+    found = environment(framework="jax", packages=["torch==1.12.1"])
+    assert (found["version"], found["python"], "numpy<2" in found["constraints"]) == ("0.6.2", "3.10", True)
+    refused = refusal(framework="jax", version="0.12.1", python="3.13", packages=["torch==2.1.0"])
+    assert "PyTorch 2.1.0 has no wheel for Python 3.13" in refused.message
+
+
+def test_the_reasons_have_one_line_for_each_cause_although_variants_alternate():
+    reasons = plan("A100", framework="jax", packages=["torch==2.5.1"])["reasons"]
+    spans = [each.split(": ")[1] for each in reasons if "cannot share" in each]
+    assert spans == [
+        "JAX 0.7.2 to 0.12.1 (cuda13)",
+        "JAX 0.11.2 to 0.12.1 (cuda12)",
+        "JAX 0.6.0 to 0.11.1 (cuda12)",
+    ]
+
+
 def test_the_python_suits_both():
+    reasons = plan("A100", framework="pytorch", packages=[TF])["reasons"]
+    assert "pytorch: Python 3.13 is the newest that the second framework has a wheel for too." in reasons
     assert environment("A100", framework="pytorch", packages=[TF])["python"] == "3.13"
     assert environment(version="2.10", python="3.8", packages=["jax"])["python"] == "3.8"
 

@@ -16,22 +16,18 @@ from plugins.plugin_utils._formats import versions
 from plugins.plugin_utils._frameworks.jax.jax_rows import plugin_projects
 from plugins.plugin_utils._frameworks.jax.tables import COLUMNS, MACHINES
 from tools import bootstrap
-from tools.catalog import index, remote
+from tools.catalog import index, remote, tsv
 
 OLDEST_RELEASE = "0.4.23"
 _VARIANTS = ("cpu", "cuda12", "cuda13", "rocm60", "rocm7")
-_TITLE = "# From the package index, and the GPU code from each plugin's x86_64 wheel. A dash stands for nothing."
+_TITLE = "From the package index, and the GPU code from each plugin's x86_64 wheel. A dash stands for nothing."
 _LAST_CLASSIC_ROCM = "7.9"  # From there on ROCm comes as wheels, with plugins of its own on AMD's index.
 Cells = dict[str, str]
 
 
 def builds_table(old: str, again: Collection[str]) -> str:
     """A published file never changes, so a plugin is read only if it is new, or if its name has a word of `again`."""
-    known = {
-        line.split("\t")[0]: dict(zip(COLUMNS, ("" if cell == "-" else cell for cell in line.split("\t")), strict=True))
-        for line in old.splitlines()[2:]
-    }
-    lines = [_TITLE, "\t".join(COLUMNS)]
+    known, found = tsv.rows(old, COLUMNS), []
     rocm: dict[str, str] = {}
     for variant, plugin, listed in _listed():
         cells, before = listed, known.get(listed["name"])
@@ -42,8 +38,8 @@ def builds_table(old: str, again: Collection[str]) -> str:
             cells |= _measured(plugin_projects(variant)[0], plugin)
         # The newest plugins do not tell their ROCm, and are taken to need that of the one before.
         rocm[variant] = cells["rocm"] = cells.get("rocm") or rocm.get(variant, "")
-        lines.append("\t".join(cells.get(name) or "-" for name in COLUMNS))
-    return "\n".join([*lines, ""])
+        found.append(cells)
+    return tsv.written(_TITLE, COLUMNS, found)
 
 
 def _listed() -> Iterator[tuple[str, str, Cells]]:

@@ -17,7 +17,7 @@ from plugins.module_utils._base.errors import StackError
 from plugins.plugin_utils._formats import versions
 from plugins.plugin_utils._frameworks.pytorch.tables import CONDA_COLUMNS, IN_STEP, RELEASE_COLUMNS
 from tools import bootstrap
-from tools.catalog import index, remote
+from tools.catalog import index, remote, tsv
 
 OLDEST = "1.7"
 _GNU_STACK, _EXECUTABLE = 0x6474E551, 1
@@ -26,18 +26,12 @@ _FLOOR = "2.17"  # The wheels up to 2.6 are tagged manylinux1, and their symbols
 
 def releases_table(old: str, again: Collection[str]) -> str:
     """A published file never changes, so only new releases and those in `again` are read."""
-    known = {line.split("\t")[0]: _row(line) for line in old.splitlines()[2:]}
-    lines = ["# From the package index and the wheels themselves", "\t".join(RELEASE_COLUMNS)]
+    known, found = tsv.rows(old, RELEASE_COLUMNS), []
     for version in index.releases("torch", OLDEST):
         is_read = version in known and not any(word in f"torch=={version}" for word in again)
         row = {**(known[version] if is_read else _contents(version)), **_listing(version)}
-        row |= {name: _matching(name, version) for name in IN_STEP}
-        lines.append("\t".join(row.get(column) or "-" for column in RELEASE_COLUMNS))
-    return "\n".join([*lines, ""])
-
-
-def _row(line: str) -> dict[str, str]:
-    return dict(zip(RELEASE_COLUMNS, line.split("\t"), strict=True))
+        found.append(row | {name: _matching(name, version) for name in IN_STEP})
+    return tsv.written("From the package index and the wheels themselves", RELEASE_COLUMNS, found)
 
 
 def _files(version: str, machine: str) -> list[DistributionPackage]:
@@ -131,7 +125,7 @@ def conda_table() -> str:
     for version, kind, python, __ in _conda_builds("pytorch"):
         if versions.matches(version, f">={OLDEST}") and kind in ("cpu", "cuda129"):
             pythons[version, kind].add(python)
-    lines = ["# From conda-forge's repodata for linux-64", "\t".join(CONDA_COLUMNS)]
+    found = []
     for version, kind in sorted(pythons, key=lambda key: (versions.pep440_order(key[0]), key[1])):
         cells = [version, kind, _in_order(pythons[version, kind])]
         for project in IN_STEP:
@@ -143,8 +137,8 @@ def conda_table() -> str:
             ]
             newest = max((release for release, __ in own), key=versions.pep440_order, default="")
             cells += [newest, _in_order({python for release, python in own if release == newest})]
-        lines.append("\t".join(cell or "-" for cell in cells))
-    return "\n".join([*lines, ""])
+        found.append(dict(zip(CONDA_COLUMNS, cells, strict=True)))
+    return tsv.written("From conda-forge's repodata for linux-64", CONDA_COLUMNS, found)
 
 
 def _in_order(pythons: set[str]) -> str:

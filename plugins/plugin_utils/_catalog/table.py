@@ -88,6 +88,11 @@ def read_tsv(file: Path) -> tuple[str, list[list[str]]]:
     return source.lstrip("# "), [line.split("\t") for line in lines]
 
 
+def named_cells(columns: Iterable[str], line: Iterable[str]) -> dict[str, str]:
+    """A generated table's row by column. A dash stands for nothing."""
+    return {column: "" if cell == "-" else cell for column, cell in zip(columns, line, strict=True)}
+
+
 def completed(rows: Iterable[Fields], key: str) -> dict[str, Fields]:
     """Hand-written rows by their key. One that is `like` an earlier row gets the fields that it lacks from there."""
     table: dict[str, Fields] = {}

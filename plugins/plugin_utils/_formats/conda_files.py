@@ -75,7 +75,9 @@ def read(path: str, read: requirements.Reader) -> requirements.Requirements:
     )
 
 
-def beside_a_framework(specs: Iterable[str], projects: Collection[str], role: str) -> list[str]:
+def beside_a_framework(
+    specs: Iterable[str], projects: Collection[str], role: str, in_step: Collection[str] = ()
+) -> list[str]:
     """Check the setting conda_packages of a role, whose framework is one of these projects on PyPI."""
     taken = []
     for text in specs:
@@ -83,7 +85,9 @@ def beside_a_framework(specs: Iterable[str], projects: Collection[str], role: st
         if spec.name == "python":
             cure = f"The plan chooses Python. Set {role}_python instead."
         elif (conda_names.on_pypi(spec.name) or spec.name.removesuffix("-base")) in projects:
-            cure = f"The plan chooses the framework, and takes it from PyPI. Set {role}_version instead."
+            cure = f"The plan chooses the framework and where it comes from. Set {role}_version instead."
+        elif spec.name.removesuffix("-cpu") in in_step:
+            cure = f"It must match the planned build, and conda would add one of its own. Move it to {role}_packages."
         elif conda_names.is_in("cuda", spec.name):
             cure = "The plan chooses the CUDA libraries that the framework needs. Remove it."
         elif spec.channel.partition("/")[0] not in ("", "conda-forge"):

@@ -265,7 +265,11 @@ def _why_this_python(choice: Choice) -> str:
         return "is as asked."
     if choice.python != choice.candidate.pythons[0]:
         return "is installed."
-    return "is locked." if choice.candidate.hold else "is the newest with a wheel that runs here."
+    if choice.candidate.hold:
+        return "is locked."
+    if choice.python != choice.candidate.shared_pythons[0] or choice.python == choice.candidate.runnable_pythons[0]:
+        return f"is the newest {choice.candidate.build.pythons_are or 'with a wheel that runs here'}."
+    return "is the newest that the second framework has a wheel for too."
 
 
 def _warnings(choice: Choice) -> Iterator[Remark]:

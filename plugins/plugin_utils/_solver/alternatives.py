@@ -204,7 +204,11 @@ def _summary(asked: Wishes, relaxed: Wishes, solution: Solution) -> str:
         # A setting that became `auto` is shown with what that gives.
         shown = {**pins, "version": versions.series(choice.version), "python": choice.python}
         shown["accelerator"] = choice.accelerator
-        changes = [f'{key}: "{shown.get(key, "")}"' for key, old in before.pins().items() if pins.get(key) != old]
+        changes = [
+            f'{key}: "{shown.get(key, "auto" if key == "variant" else "")}"'
+            for key, old in before.pins().items()
+            if pins.get(key) != old
+        ]
         grade = "" if choice.grade == "native" else f", {choice.grade}"
         outcome = f"{choice.candidate.subject} on {'the GPU' if choice.cards else 'the CPU'}{grade}"
         if changes:

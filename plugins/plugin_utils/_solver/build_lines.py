@@ -67,9 +67,10 @@ def fitted(wish: Wish, build: Build) -> Wish:
 def _in_step(wish: Wish, build: Build) -> Wish:
     """Take the label off a line for a project in `in_step`, and its range too if that misses the build's own."""
     changed, notes, hashes = {}, [], {**wish.hashes}
+    matched = {**build.matched, **{each["project"]: f"=={each['version']}" for each in build.from_conda}}
     for line in (each for each in (*wish.packages, *wish.constraints) if project_name(each) in build.matched):
         name = project_name(line)
-        ours, plain = name + build.matched[name], requirements.with_range(line, public_range(line))
+        ours, plain = name + matched[name], requirements.with_range(line, public_range(line))
         if not constraints.overlap(plain, ours):
             plain = requirements.with_range(line, "")
             hashes.pop(name, None)

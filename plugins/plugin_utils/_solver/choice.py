@@ -26,6 +26,8 @@ from .wishes import Wish
 if TYPE_CHECKING:  # The import test of ansible-test goes without packaging.
     from packaging.version import Version
 
+_MOST_NAMED = 5  # Of the variants in one line of a message.
+
 
 @dataclass(frozen=True, kw_only=True)
 class Served:
@@ -180,15 +182,24 @@ def _doubt(candidate: Candidate) -> str:
 
 
 def _merged(sentences: Iterable[tuple[Candidate, str]]) -> list[str]:
-    """One line for each run of candidates that share a sentence."""
+    """One line for each run of candidates that share a sentence. Other variants do not interrupt a variant's run."""
+    runs: list[tuple[str, list[Candidate]]] = []
+    of_variant: dict[str, tuple[str, list[Candidate]]] = {}
+    for candidate, sentence in sentences:
+        open_runs = [*filter(None, [of_variant.get(candidate.build.variant)]), *runs[-1:]]
+        own = next((each for each in open_runs if each[0] == sentence), None)
+        if own is None:
+            runs.append(own := (sentence, []))
+        own[1].append(candidate)
+        of_variant[candidate.build.variant] = own
     lines = []
-    for sentence, group in itertools.groupby(sentences, key=lambda pair: pair[1]):
-        run = [candidate for candidate, __ in group]
+    for sentence, run in runs:
         subject = run[0].wish.release(_span(each.build.version for each in run))
         if run[0].build.rocm:
             subject += f" on ROCm {_span(each.build.rocm.version for each in run if each.build.rocm)}"
         elif run[0].build.variant:
-            subject += f" ({', '.join(sorted({each.build.variant for each in run}))})"
+            variants = sorted({each.build.variant for each in run}, key=versions.numeric_order)
+            subject += f" ({', '.join(variants)})" if len(variants) <= _MOST_NAMED else f" in {len(variants)} variants"
         lines.append(f"{subject}{': each' if len(run) > 1 else ''} {sentence}.")
     return lines
 

@@ -44,6 +44,10 @@ def _completed(wish: Wish, settings: FrameworkRole) -> Wish:
     listed, own = _listed(wish, settings), requirements.from_setting(settings.packages, "packages")
     packages, releases = [*listed.wanted, *own.wanted], framework.release_dates()
     version = versions.specifier(settings.version.value, settings.version.what, _ambiguous(releases))
+    # As the framework prints its own version, a setting may carry the label of a variant.
+    labelled = framework.projects[0] + version
+    if own_variant := framework.variant_named_by(requirements.Requirements([labelled])):
+        version = build_lines.public_range(labelled)
     named = listed_versions.read([*packages, *listed.constraints], settings.python, wish)
     notes = [*listed.notes, *own.notes]
     if not version and (nearest := listed_versions.published(named.version, releases)) != named.version:
@@ -62,7 +66,7 @@ def _completed(wish: Wish, settings: FrameworkRole) -> Wish:
         wish,
         version=version if overrules else both,
         listed_version=named.version,
-        listed_variant=framework.variant_named_by(dataclasses.replace(listed, wanted=packages)),
+        listed_variant=own_variant or framework.variant_named_by(dataclasses.replace(listed, wanted=packages)),
         listed_projects=named.projects,
         python=settings.python or ("" if overrules else named.python),
         accelerator=settings.accelerator,
@@ -120,7 +124,10 @@ def _conda_packages(wish: Wish, settings: FrameworkRole) -> list[str]:
             f"'{wish.name}' is a container, which cannot have conda packages. Drop its conda_packages, "
             "or set runtime: native."
         )
-    return conda_files.beside_a_framework(settings.conda_packages, wish.framework.projects, settings.prefix)
+    framework = wish.framework
+    return conda_files.beside_a_framework(
+        settings.conda_packages, framework.projects, settings.prefix, framework.in_step
+    )
 
 
 def _ambiguous(releases: Iterable[str]) -> set[str]:

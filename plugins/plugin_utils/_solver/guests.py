@@ -7,7 +7,7 @@ has the files of another major CUDA. So the plan rules such builds out, whicheve
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -25,6 +25,7 @@ from .wishes import Wish
 
 CODE = rules.code_of(rules.second_framework)
 ADVICE = "A second framework can have an environment of its own."
+_NEARER = 10  # A build that only a third framework rules out has passed all else.
 
 
 @dataclass(frozen=True, order=True)
@@ -61,6 +62,10 @@ class Guest:
         misses = [(each, obstacle) for each, obstacle in newer if obstacle]
         nearest, obstacle = max(misses, key=lambda miss: miss[1].rank, default=(None, None))
         return f"{nearest.subject} {obstacle.sentence}" if nearest and obstacle else ""
+
+    def narrowed(self, judge: Callable[[Candidate], _Obstacle | None]) -> Guest:
+        verdicts = [(each, obstacle or judge(each)) for each, obstacle in self.verdicts]
+        return Guest(self.framework, self.lines, verdicts, self.wanted)
 
     def bounds(self) -> list[str]:
         """Constraints that leave the resolver only the releases that work. They install nothing by themselves."""
@@ -101,7 +106,7 @@ class Guest:
         if best is None:
             return
         if best.build.toolkit is None:
-            how = "comes without its CUDA libraries" if host.cards else "runs on the CPU"
+            how = "comes without its GPU libraries" if host.cards else "runs on the CPU"
         else:
             how = "shares its CUDA libraries" if host.build.toolkit else "brings CUDA libraries of its own"
         held = f" {self.why_not}, so the newest here is {best.build.version}." if self.why_not else ""
@@ -130,6 +135,7 @@ class Guests:
     frameworks: Sequence[Framework]
     _listed: dict[object, list[Build]] = field(default_factory=dict, compare=False)
     _judged: dict[object, str] = field(default_factory=dict, compare=False)
+    _paired: dict[object, _Obstacle | None] = field(default_factory=dict, compare=False)
 
     def beside(self, host: Candidate, *, only_named: bool) -> list[Guest]:
         wish = host.wish
@@ -140,8 +146,29 @@ class Guests:
             lines = [each for each in asked if project_name(each) in names and _applies(each, host)]
             if (lines or not only_named) and not _is_users_own(framework, wish):
                 limits = [each for each in wish.constraints if project_name(each) in names and _applies(each, host)]
-                found += self._guest(framework, host, lines, limits)
-        return found
+                found += (_on_a_python_of(host, each) for each in self._guest(framework, host, lines, limits))
+        return self._reconciled(found, host.runnable_pythons) if any(each.lines for each in found) else found
+
+    def _reconciled(self, guests: list[Guest], pythons: list[str]) -> list[Guest]:
+        """Each must suit the others too: the newest releases that go together, or else the newest, which say why."""
+        named = [each.allowed for each in guests if each.lines and each.allowed]
+        usable = [[one for one in each if {*one.build.pythons} & {*pythons}] or each for each in named]
+        suited = (
+            together
+            for together in itertools.product(*usable)
+            if not any(self._beside_others(one, [other]) for one, other in itertools.permutations(together, 2))
+        )
+        expected = next(suited, [each[0] for each in usable])
+        return [each.narrowed(lambda one: self._beside_others(one, expected)) for each in guests]
+
+    def _beside_others(self, guest: Candidate, others: Sequence[Candidate]) -> _Obstacle | None:
+        for other in (each for each in others if each.wish.framework is not guest.wish.framework):
+            key = (guest.build.requirement, other.build.requirement, *guest.cards, None, *other.cards)
+            if key not in self._paired:
+                self._paired[key] = _other_cuda(guest, other) or _between(guest, other, by_pins=True)
+            if obstacle := self._paired[key]:
+                return _Obstacle(_NEARER + obstacle.rank, f"beside {other.subject} {obstacle.sentence}")
+        return None
 
     def _guest(self, framework: Framework, host: Candidate, lines: list[str], limits: list[str]) -> list[Guest]:
         """Empty if the catalog lacks the release that is asked for. Then only the resolver can tell."""
@@ -165,18 +192,12 @@ class Guests:
         return [on_cards if on_cards and on_cards.allowed else on([], None)]
 
     def _obstacle(self, guest: Candidate, host: Candidate, is_named: bool) -> _Obstacle | None:
-        ours, theirs = host.build.toolkit, guest.build.toolkit
-        if ours and theirs and _major(ours.cuda) != _major(theirs.cuda):
-            return _Obstacle(0, f"needs CUDA {_major(theirs.cuda)} where the environment has {_major(ours.cuda)}")
-        if theirs and host.build.from_conda and ours:
-            return _Obstacle(0, "would bring a second set of CUDA libraries, beside conda-forge's")
+        if obstacle := _other_cuda(guest, host):
+            return obstacle
         if guest.cards and (sentence := self._verdict(guest)):
             return _Obstacle(1, sentence)
-        if message := _minded(host, guest.build) or _minded(guest, host.build):
-            return _Obstacle(2, f"is ruled out, because {message}")
-        # For a dependency this is left to the resolver, which sees the same pins.
-        clash = _clash(guest, host) if ours and theirs and is_named else ""
-        return _Obstacle(3, clash) if clash else None
+        # For a dependency the pins are left to the resolver, which sees the same.
+        return _between(guest, host, by_pins=is_named)
 
     def _verdict(self, guest: Candidate) -> str:
         """That of the rules, which is the same beside every release of the first framework."""
@@ -186,6 +207,35 @@ class Guests:
             rejection = rules.judge(guest)
             self._judged[key] = rejection.sentence if rejection else ""
         return self._judged[key]
+
+
+def _other_cuda(guest: Candidate, host: Candidate) -> _Obstacle | None:
+    ours, theirs = host.build.toolkit, guest.build.toolkit
+    if ours and theirs and _major(ours.cuda) != _major(theirs.cuda):
+        return _Obstacle(0, f"needs CUDA {_major(theirs.cuda)} where the environment has {_major(ours.cuda)}")
+    if ours and theirs and host.build.from_conda:
+        return _Obstacle(0, "would bring a second set of CUDA libraries, beside conda-forge's")
+    return None
+
+
+def _between(guest: Candidate, host: Candidate, *, by_pins: bool) -> _Obstacle | None:
+    """What keeps a build from sharing an environment with another framework's."""
+    if message := _minded(host, guest.build) or _minded(guest, host.build):
+        return _Obstacle(2, f"is ruled out, because {message}")
+    clash = _clash(guest, host) if by_pins and host.build.toolkit and guest.build.toolkit else ""
+    return _Obstacle(3, clash) if clash else None
+
+
+def _on_a_python_of(host: Candidate, guest: Guest) -> Guest:
+    """Where the user's lines allow releases from before the catalog's, only the resolver knows their Pythons."""
+    pythons = host.runnable_pythons
+    if not (guest.lines and guest.allowed and pythons and guest.pythons.isdisjoint(pythons)):
+        return guest
+    if constraints.overlap(f"any{guest.wanted}", f"any<{guest.verdicts[-1][0].build.version}"):
+        return guest
+    lacks = f"wheel for Python {pythons[0]}" if len(pythons) == 1 else "Python in common with it"
+    obstacle = _Obstacle(4, f"has no {lacks}")
+    return guest.narrowed(lambda each: obstacle if {*pythons}.isdisjoint(each.build.pythons) else None)
 
 
 def _from_pypi(wish: Wish, lines: list[str], arch: str) -> list[Build]:

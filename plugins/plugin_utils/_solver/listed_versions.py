@@ -74,6 +74,6 @@ def of_extras(extras: list[list[str]], wish: Wish) -> list[str]:
 
 def published(wanted: str, releases: Collection[str]) -> str:
     """The range itself, or for a pin of a pre-release or of someone's own build, the release that it belongs to."""
-    pin = re.fullmatch(r"==((\d+\.\d+)\.\d+)(?:\.?(?:a|b|rc|dev|alpha|beta|-|\+)[\w.+-]*)", wanted)
+    pin = re.fullmatch(r"==((\d+\.\d+)\.\d+)(?:\.?(?:a|b|rc|dev|post|alpha|beta|-|\+)[\w.+-]*)", wanted)
     trials = [wanted, f"=={pin.group(1)}", f"=={pin.group(2)}.*"] if pin else []
     return next((each for each in trials if any(versions.matches(release, each) for release in releases)), wanted)

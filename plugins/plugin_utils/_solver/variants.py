@@ -25,6 +25,7 @@ class Build:
     # For the projects in the framework's `in_step`, the range that goes with it. One that is missing has no such build.
     matched: Mapping[str, str] = field(default_factory=dict)
     pythons: Sequence[str]
+    pythons_are: str = ""  # What they have in common, where they are not all that it has wheels for.
     machines: Sequence[str] = ("x86_64",)  # Those that the release has any wheel for.
     gpu_machines: Sequence[str] = ("x86_64",)  # Those of them on which it uses a GPU.
     glibc: str = ""  # The oldest that it runs on.

@@ -69,7 +69,7 @@ class Jax(Framework):
 
     def variant_named_by(self, listed: requirements.Requirements) -> str:
         lines = (each for each in listed.wanted if project_name(each) in (*self.projects, *self.in_step))
-        found = (_VARIANT.search(each.partition(";")[0]) for each in lines)
+        found = (_VARIANT.search(each.partition(";")[0].lower()) for each in lines)
         # JAX's own `cuda` means CUDA 12. No release of the catalog has a plugin for CUDA 11, so that is the nearest.
         named = [re.sub(r"^cuda(11|111)?$", "cuda12", each.group(1)) for each in found if each]
         return next((each for each in named if each in (*_PLUGINS, "cpu")), "")

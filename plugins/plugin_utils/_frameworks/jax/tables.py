@@ -13,7 +13,7 @@ from ....module_utils._gpu_code.gpu_kernels import Kernels
 from ..._catalog import rows
 from ..._catalog.catalog import FrameworkTables
 from ..._catalog.overrides import Fields
-from ..._catalog.table import Table, read_tsv, read_yaml
+from ..._catalog.table import Table, named_cells, read_tsv, read_yaml
 from ..._formats import versions
 from ..._solver.variants import Build
 from .jax_rows import JaxBuild, JaxCuda
@@ -32,7 +32,7 @@ def _builds() -> Iterator[Fields]:
     source, lines = read_tsv(DATA / "builds.tsv")
     on_cpu = {}
     for line in lines:
-        cells = {name: "" if cell == "-" else cell for name, cell in zip(COLUMNS, line, strict=True)}
+        cells = named_cells(COLUMNS, line)
         glibc = {machine: floor for machine in MACHINES if (floor := cells.pop(machine))}
         lists = {name: cells[name].split() for name in ("python", "machine_code", "gfx_targets")}
         is_measured = bool(lists["machine_code"] or lists["gfx_targets"]) or cells["name"].endswith("+cpu")

@@ -70,7 +70,8 @@ class _OfRelease:
         self._tables, self._demand, self._release = tables, demand, release
         self._is_arm = demand.machine == "aarch64"
         self._glibc = release.arm_glibc if self._is_arm else release.glibc
-        self._pythons = self._preferred(release.arm_python if self._is_arm else release.python)
+        published = release.arm_python if self._is_arm else release.python
+        self._pythons = self._preferred(published)
         self._ends = {name: ends for name in IN_STEP if (ends := getattr(release, name))}
         self._build = partial(
             Build,
@@ -78,6 +79,7 @@ class _OfRelease:
             accelerator=demand.accelerator,
             project="torch",
             pythons=self._pythons,
+            pythons_are="" if self._pythons == published else "on which this build has torch.compile",
             machines=[demand.machine] if self._pythons else [],
             gpu_machines=[demand.machine],
             glibc=self._glibc,

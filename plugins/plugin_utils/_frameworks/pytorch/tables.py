@@ -11,7 +11,7 @@ from ....module_utils._base.errors import StackError
 from ..._catalog import rows
 from ..._catalog.catalog import FrameworkTables
 from ..._catalog.overrides import Fields
-from ..._catalog.table import Table, read_tsv
+from ..._catalog.table import Table, named_cells, read_tsv
 from ..._formats import versions
 from .table_rows import CondaBuild, TorchRelease, Variant
 
@@ -28,7 +28,7 @@ LABEL = re.compile(r"cpu|cu(?P<major>\d+)(?P<minor>\d)|rocm\d+\.\d+(\.\d+)?")
 def _read(name: str, columns: tuple[str, ...]) -> Iterator[Fields]:
     source, lines = read_tsv(DATA / name)
     for line in lines:
-        row: Fields = {column: "" if cell == "-" else cell for column, cell in zip(columns, line, strict=True)}
+        row: Fields = dict(named_cells(columns, line))
         lists = {column: row[column].split() for column in columns if column.endswith(("python", "code", *IN_STEP))}
         yield {**row, **lists, "source": source}
 

@@ -3,7 +3,7 @@
 - code: numpy-2
   release: "<0.4.26"
   constraints: ["numpy<2"]
-  message: NumPy 2 breaks the import
+  message: with NumPy 2 it fails, at the import or at its first operation
   source: installed and tried with 0.4.23 and 0.4.25, which fail, and with 0.4.26, which works
 - code: scipy-1.13
   release: "==0.4.23"

@@ -5,6 +5,13 @@
   requirements: [numpy]
   message: PyTorch needs it to exchange arrays, and does not declare it
   source: the wheels' metadata
+- code: in-step-python
+  packages: [torchvision, torchaudio]
+  release: "==1.13.*"
+  python: ">=3.11"
+  refused: true
+  message: the torchvision and torchaudio for PyTorch 1.13 have no wheel for Python 3.11
+  source: the package index
 - code: keras-floor
   packages: [keras, keras-hub, keras-nlp, keras-cv, keras-tuner, scikeras]
   release: ">=2.3,<2.6"
