@@ -231,10 +231,27 @@ def test_ruling_out_ranges_never_skips_a_combination_that_works(seed):
         dice.shuffle(releases)
     pairs = [*itertools.product(releases, ["3.12", "3.11", "3.10"])]
     working = set(dice.sample(pairs, dice.randint(1, 3)))
-    combinations = [{"recipe": releases.index(each), "python": on, "tier": 0, "allowed": True} for each, on in pairs]
+    same = {"cuda": "", "tier": 0, "allowed": True}
+    combinations = [{"recipe": releases.index(each), "python": on, **same} for each, on in pairs]
     trial = {"combinations": combinations, "first_stays": False, "own": [], "own_conda": []}
     search = CombinationSearch(trial, [Recipe(pip=[f"kit=={each}"]) for each in releases], Answers(working))
     assert search.result()["chosen"] == min(map(pairs.index, working))
+
+
+def test_a_clash_with_one_major_cuda_does_not_rule_out_the_releases_for_another():
+    class NeedsCuda12:
+        """As uv does, it takes the newest release in a range. The clash is found only afterwards."""
+
+        def pip(self, recipe, python, from_conda, options=()):
+            taken = next(each for each in cudas if each in Requirement(recipe.pip[0]).specifier)
+            return Resolution(versions={"kit": taken}) if cudas[taken] == "12" else Resolution("two majors")
+
+    cudas = {"1.4": "13", "1.3": "13", "1.2": "12", "1.1": "12"}
+    same = {"python": "3.12", "tier": 0, "allowed": True}
+    combinations = [{"recipe": index, "cuda": cuda, **same} for index, cuda in enumerate(cudas.values())]
+    trial = {"combinations": combinations, "first_stays": False, "own": [], "own_conda": []}
+    search = CombinationSearch(trial, [Recipe(pip=[f"kit=={each}"]) for each in cudas], NeedsCuda12())
+    assert search.result()["chosen"] == 2
 
 
 class KitFromConda(Kit):

@@ -207,7 +207,8 @@ def test_an_installed_environment_is_not_refused_for_its_second_framework():
     wishes = {"version": "2.10", "python": "auto", "accelerator": "auto"}
     labels = {"tensorflow": "2.10.1", "python": "3.10", "accelerator": "cuda", "wishes": wishes}
     host = {"environments": [{"name": "tensorflow", "current": True, "labels": labels}]}
-    assert environment("V100", host=host, **settings)["version"] == "2.10.1"
+    found = environment("V100", host=host, **settings)
+    assert (found["version"], allows(found, "torch==1.12.1")) == ("2.10.1", True)
 
 
 def test_the_bounds_rebuild_nothing():

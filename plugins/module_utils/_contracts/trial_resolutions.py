@@ -14,6 +14,7 @@ class Combination(TypedDict):
     """A release of the framework with one of its Pythons."""
 
     recipe: int  # An index into the trial's recipes, since most Pythons share one.
+    cuda: str  # The major release that the build uses, or an empty text.
     python: str
     tier: int  # Higher is worse for the GPU. Having wheels is no reason to take a higher tier.
     allowed: bool  # Whether the settings allow it. The others are tried only for advice.

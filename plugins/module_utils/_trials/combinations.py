@@ -159,9 +159,13 @@ class CombinationSearch:
         return _changed(dataclasses.replace(own, companions=[], companion_bounds=[], guest_bounds=[]), changes)
 
     def _family(self, index: int) -> tuple[str, ...]:
-        """What is the same for combinations that differ only in the release."""
-        recipe = self._recipe(index)
-        return (self._python(index), project_name(recipe.pip[0]), *(each["path"] for each in recipe.wheel_sources))
+        """What is the same for combinations that differ only in the release.
+
+        No resolver sees that two major CUDA releases clash, so it would not look past one of them in a range.
+        """
+        recipe, cuda = self._recipe(index), self._combinations[index]["cuda"]
+        paths = (each["path"] for each in recipe.wheel_sources)
+        return (self._python(index), cuda, project_name(recipe.pip[0]), *paths)
 
     def _release(self, index: int) -> str:
         """The version in the framework's own requirement, which comes first. Empty unless that pins one of PyPI's."""

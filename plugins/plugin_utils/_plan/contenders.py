@@ -117,6 +117,7 @@ def trial(contenders: list[Contender]) -> Trial:
             {
                 "recipe": recipes.setdefault(json.dumps(fields), len(recipes)),
                 "python": each.choice.python,
+                "cuda": toolkit.cuda.partition(".")[0] if (toolkit := each.choice.candidate.build.toolkit) else "",
                 "tier": GRADES.index(each.choice.grade),
                 "allowed": each.allowed,
             }

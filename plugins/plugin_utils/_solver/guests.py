@@ -69,6 +69,8 @@ class Guest:
 
     def bounds(self) -> list[str]:
         """Constraints that leave the resolver only the releases that work. They install nothing by themselves."""
+        if self.lines and not self.allowed:  # Then it is installed already, and its lines must still resolve.
+            return []
         every = [each.build.version for each, __ in self.verdicts]
         working = [each.build.version for each, obstacle in self.verdicts if obstacle is None]
         limits = ["<0"]
@@ -140,7 +142,7 @@ class Guests:
     def beside(self, host: Candidate, *, only_named: bool) -> list[Guest]:
         wish = host.wish
         asked = [*wish.packages, *host.situation.policy.resolved.get(wish.name, ())]
-        found = []
+        found: list[Guest] = []
         for framework in (each for each in self.frameworks if asked and each.name != wish.framework.name):
             names = (*framework.projects, *framework.in_step)
             lines = [each for each in asked if project_name(each) in names and _applies(each, host)]
