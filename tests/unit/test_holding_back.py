@@ -18,7 +18,7 @@ def test_a_failed_build_holds_back_only_the_others_of_its_framework(failed, swit
     action, done = object.__new__(ActionModule), []
     action._verify = lambda *__: {"checks": []}
     action._switch = lambda __, build, kernel: done.append(build["name"])
-    action._verify_and_switch(_Work(TensorFlowRole({}.get), planned, results), {})
+    action._verify_and_switch(_Work(TensorFlowRole({}.get), planned, results), {}, None)
     assert done == switched
 
 
