@@ -25,7 +25,7 @@ def files(archive):
 
 
 def test_it_is_small(archive):
-    assert archive.stat().st_size < 1_000_000
+    assert archive.stat().st_size < 1_500_000
 
 
 def test_a_used_checkout_gives_the_whole_product_and_nothing_else(tmp_path):

@@ -14,8 +14,8 @@ needless: >-
   _* *-mutex anaconda anaconda-* navigator-updater conda conda-* mamba libmamba* nb-conda nb-conda-kernels menuinst pycosat ruamel_yaml python-abi
   cpython python-gil pybind11-abi cpuonly nomkl blas blas-devel mkl mkl-* openblas intel-openmp llvm-openmp tbb libgcc libgcc-ng libstdcxx
   libstdcxx-ng libgfortran* ca-certificates openssl numpy-base tensorflow-base tensorflow-estimator tensorboard-data-server tensorboard-plugin-wit
-  keras-base libtensorflow* libtorch torchtriton backports backports-functools-lru-cache backports-weakref dataclasses typing enum34 futures subprocess32 argparse
-  pathlib
+  keras-base libtensorflow* libtorch torchtriton backports backports-functools-lru-cache backports-weakref dataclasses typing enum34 futures subprocess32
+  argparse pathlib
 # What an export lists only because conda's builds of other packages need it. The wheels of those bring their own.
 libraries: >-
   lib* *-linux-64 *-linux-aarch64 xorg-* xcb-* font-* fonts-* aws-c-* aws-checksums *-cpp qt qt-* qt5* qt6* pyqt pyqt5-sip pyqt6-sip pyqtchart
