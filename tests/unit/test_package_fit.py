@@ -15,7 +15,7 @@ from plugins.module_utils._base.secret import Secret
 from plugins.module_utils._envs.line_digests import line_digest
 from plugins.module_utils._envs.recipe import Recipe
 from plugins.module_utils._trials.combinations import CombinationSearch
-from plugins.module_utils._trials.dry_run import Resolution
+from plugins.module_utils._trials.dry_run import DryRun, Resolution
 from plugins.plugin_utils._base.refusal import RefusalError
 from plugins.plugin_utils._catalog import rows
 from plugins.plugin_utils._frameworks import registry
@@ -192,6 +192,14 @@ def test_a_conflict_names_both_sides_and_changes_that_work(index):
     ]
     for (entry,) in (each["environments"] for each in error.alternatives):
         assert planned(index, entry["packages"], version=entry["version"], python=entry["python"])["environments"]
+
+
+def test_after_a_first_conflict_the_others_are_found_without_running_source_packages(index, monkeypatch):
+    errors, find = [], DryRun._error_without_builds
+    monkeypatch.setattr(DryRun, "_error_without_builds", lambda *given: errors.append(find(*given)) or errors[-1])
+    error = refusal(index, ["touchy==1.0", "plot"], version="3.0")
+    assert "font" in errors[0]
+    assert error.alternatives[0]["summary"] == "removing plot for 'kit' resolves with Kit 3.0.0 on Python 3.12"
 
 
 def test_the_catalogs_constraint_is_not_shown_as_someone_elses(index):

@@ -14,6 +14,7 @@ from .._base import sandbox
 from .._base.errors import StackError
 from .._base.process import Completed
 from .._base.text import redact
+from .._contracts.package_pins import PipPin
 from .._contracts.trial_resolutions import TWO_MAJORS
 from .._envs import conda, cuda_majors, elsewhere, pylock, uv_calls
 from .._envs.builder import Builder, builder_for
@@ -24,6 +25,8 @@ from .._envs.recipe import Recipe, project_name
 _FAILED_BUILD = re.compile(r"Failed to (?:download and )?build `([^`]+)`")
 _NEEDS_NEWER_PYTHON = re.compile(r"The source distribution for `([^`]+)` \(v?([^)]+)\) does not include static")
 _NO_SOLUTION = "No solution found"
+_WORKSPACE = "[tool.uv.workspace]"
+_PIN = re.compile(r"[\w.-]+==\S+")
 # To tell its dependencies, a source package may first build others, such as an old NumPy. That would take minutes.
 _NO_COMPILERS = dict.fromkeys(("CC", "CXX", "FC", "RUSTC"), "false")
 
@@ -42,6 +45,8 @@ class DryRun:
         self._cleanup, self._uv, self._scratch, self._platform = cleanup, uv, scratch, platform
         self._builders: dict[str, Builder] = {}
         self._unreadable: set[str] = set()  # Source packages that did not tell their dependencies, as `name==version`.
+        self._has_failed = False
+        self._pinned_sources: dict[str, list[PipPin]] = {}  # By Python: the pinned releases that have no wheel for it.
         self._conda_errors: dict[tuple[str, ...], str] = {}
 
     def pip(self, recipe: Recipe, python: str, from_conda: Collection[str], options: Sequence[str] = ()) -> Resolution:
@@ -51,6 +56,10 @@ class DryRun:
         If it fails to, it counts as a build and its dependencies are left out, since it may still build there.
         """
         builder = self._builder(recipe)
+        # Most trials end with their first answer. One that goes on may need dozens, and nearly all of them fail.
+        error = self._has_failed and self._error_without_builds(recipe, python, from_conda, options)
+        if error:
+            return Resolution(error)
         unreadable = {project_name(each): each for each in self._unreadable if each in recipe.pip}
         while True:
             arguments = [*_compiling(recipe, builder, {*unreadable, *from_conda}), *options]
@@ -61,6 +70,7 @@ class DryRun:
             unreadable[project_name(failed)] = failed
             self._unreadable.add(failed)
         if not done.ok:
+            self._has_failed = True
             return Resolution(_reasoning(done))
         packages = pylock.parse(builder.read(uv_calls.OUTPUT))
         fuller = elsewhere.with_needed(recipe, packages)
@@ -70,15 +80,13 @@ class DryRun:
         if mixed:
             return Resolution(self._who_needs(recipe, mixed, arguments, python))
         builds = [f"{each['name']}=={each['version']}" for each in packages if each["source"] and not each["direct"]]
-        builds += [each for each in unreadable.values() if re.fullmatch(r"[\w.-]+==\S+", each)]
+        builds += [each for each in unreadable.values() if _PIN.fullmatch(each)]
         return Resolution(versions={each["name"]: each["version"] or "" for each in packages}, builds=builds)
 
     def may_have_wheels(self, recipe: Recipe, python: str, projects: Collection[str]) -> bool:
         """Whether any of these projects may have a wheel for that Python. It is much quicker than resolving."""
-        builder, named = self._builder(recipe), [each for each in recipe.pip if project_name(each) in projects]
-        bare = dataclasses.replace(recipe, pip=[*projects, *named], companions=[])
-        done = self._run(recipe, [*_compiling(bare, builder, []), "--no-deps"], python)
-        return done.ok and not all(each["source"] for each in pylock.parse(builder.read(uv_calls.OUTPUT)))
+        named = [each for each in recipe.pip if project_name(each) in projects]
+        return not all(each["source"] for each in self._without_dependencies(recipe, python, [*projects, *named]))
 
     def conda_error(self, recipe: Recipe, python: str) -> str:
         """Why the conda packages cannot be installed with that Python. Empty if they can."""
@@ -91,6 +99,35 @@ class DryRun:
             except conda.UnsolvableError as error:
                 self._conda_errors[packages] = redact(str(error))
         return self._conda_errors[packages]
+
+    def _without_dependencies(self, recipe: Recipe, python: str, lines: list[str]) -> list[PipPin]:
+        """The releases that these lines would get. Empty if one of them can get none."""
+        builder, bare = self._builder(recipe), dataclasses.replace(recipe, pip=lines, companions=[])
+        arguments = [*_compiling(bare, builder, []), "--no-deps"]
+        return pylock.parse(builder.read(uv_calls.OUTPUT)) if self._run(recipe, arguments, python).ok else []
+
+    def _error_without_builds(
+        self, recipe: Recipe, python: str, from_conda: Collection[str], options: Sequence[str]
+    ) -> str:
+        """The conflict that remains if the pinned source packages depend on nothing. Empty if none does.
+
+        An old freeze has a dozen of these, and each takes seconds to ask, again in every resolution that fails.
+        """
+        if python not in self._pinned_sources:
+            pins = [each for each in recipe.pip[1:] if _PIN.fullmatch(each)]
+            found = self._without_dependencies(recipe, python, pins) if pins else []
+            self._pinned_sources[python] = [each for each in found if each["source"] and not each["direct"]]
+        sources = {(each["name"], each["version"]) for known in self._pinned_sources.values() for each in known}
+        if not sources:
+            return ""
+        builder = self._builder(recipe)
+        tables = (f'[[tool.uv.dependency-metadata]]\nname = "{name}"\nversion = "{pin}"' for name, pin in sources)
+        arguments = [*_compiling(recipe, builder, from_conda), *options]
+        # uv has no option for this, and takes its settings from the workspace in which it runs.
+        builder.write("pyproject.toml", [_WORKSPACE, *tables])
+        done = self._run(recipe, arguments, python)
+        builder.write("pyproject.toml", [_WORKSPACE])
+        return _reasoning(done) if _NO_SOLUTION in done.stderr and not _unreadable_in(done) else ""
 
     def _who_needs(self, recipe: Recipe, mixed: tuple[str, str], arguments: list[str], python: str) -> str:
         """Say which packages bring two CUDA releases, in the words that uv uses for other conflicts."""
