@@ -95,6 +95,12 @@ def test_an_export_in_each_of_its_forms(name, text):
     assert "secret" not in notes
 
 
+@pytest.mark.parametrize("base", ["tensorflow-base", "tensorflow-gpu-base"])
+def test_an_export_that_lists_only_the_frameworks_parts_still_sets_the_release(base):
+    found = read(yml(f"{base}=1.14.0=py36_0", "tensorflow-tensorboard=1.5.1=py36_0", "python=3.6.9=h1_0"))
+    assert (found.wanted, found.conda) == (["tensorflow==1.14.0", "python<3.7"], [])
+
+
 def test_an_export_without_build_strings():
     found = read(yml(*(each.rpartition("=")[0] for each in WINDOWS_EXPORT)))
     assert (found.wanted, found.conda) == (WANTED, ["ffmpeg", "iris<=1.2.2", "octave<=5.2.0"])

@@ -58,7 +58,7 @@ def read(path: str, read: requirements.Reader) -> requirements.Requirements:
     text = read(path)
     is_yaml = path.lower().endswith((".yml", ".yaml")) or _is_yaml(text)
     file = _of_yaml(path, text, read) if is_yaml else EnvironmentFile(packages=values.texts(_of_list(text), path))
-    specs = [conda_specs.parse(each, f"{path}:") for each in file.packages]
+    specs = _with_framework_named([conda_specs.parse(each, f"{path}:") for each in file.packages])
     sorting = _Sorting(path, specs, {*map(project_name, file.pip.wanted)})
     sorting.named["other_systems"] += map(_name, file.of_other_systems)
     for spec in specs:
@@ -241,6 +241,19 @@ class _Sorting:
         if not (self._is_export and spec.pinned):
             return str(spec)
         return spec.name if conda_names.is_in("programs", spec.name) else f"{spec.name}<={spec.pinned}"
+
+
+def _with_framework_named(specs: list[CondaSpec]) -> list[CondaSpec]:
+    """A framework's code is in a package such as tensorflow-base, and some exports list only that."""
+    listed = {conda_names.on_pypi(each.name) for each in specs}
+
+    def named(spec: CondaSpec) -> CondaSpec:
+        name = spec.name.removesuffix("-base")
+        project = conda_names.on_pypi(name)
+        is_missing = project and project not in listed and conda_names.is_in("exact", project)
+        return dataclasses.replace(spec, name=name) if is_missing else spec
+
+    return [*map(named, specs)]
 
 
 def _range(spec: CondaSpec, where: str, *, longer: bool = False) -> str:

@@ -14,8 +14,8 @@ needless: >-
   _* *-mutex anaconda anaconda-* navigator-updater conda conda-* mamba libmamba* nb-conda nb-conda-kernels menuinst pycosat ruamel_yaml python-abi
   cpython python-gil pybind11-abi cpuonly nomkl blas blas-devel mkl mkl-* openblas intel-openmp llvm-openmp tbb libgcc libgcc-ng libstdcxx
   libstdcxx-ng libgfortran* ca-certificates openssl numpy-base tensorflow-base tensorflow-estimator tensorboard-data-server tensorboard-plugin-wit
-  keras-base libtensorflow* libtorch torchtriton backports backports-functools-lru-cache backports-weakref dataclasses typing enum34 futures subprocess32
-  argparse pathlib
+  keras-base libtensorflow* libtorch torchtriton backports backports-functools-lru-cache backports-weakref dataclasses typing enum34 futures
+  subprocess32 argparse pathlib tensorflow-gpu-base tensorflow-tensorboard sphinxcontrib
 # What an export lists only because conda's builds of other packages need it. The wheels of those bring their own.
 libraries: >-
   lib* *-linux-64 *-linux-aarch64 xorg-* xcb-* font-* fonts-* aws-c-* aws-checksums *-cpp qt qt-* qt5* qt6* pyqt pyqt5-sip pyqt6-sip pyqtchart
@@ -152,12 +152,12 @@ same_name: >-
   selenium send2trash sentence-transformers sentencepiece sentry-sdk setproctitle setuptools setuptools-scm shap shapely shellingham shortuuid
   simplegeneric simpleitk simplejson simpy singledispatch six sktime slicer slicerator smart-open smmap sniffio snowballstemmer snuggs
   sortedcontainers soupsieve spacy spacy-legacy spacy-loggers sphinx sphinx-book-theme sphinx-rtd-theme sphinxcontrib-applehelp sphinxcontrib-bibtex
-  sphinxcontrib-devhelp sphinxcontrib-htmlhelp sphinxcontrib-jsmath sphinxcontrib-qthelp sphinxcontrib-serializinghtml sqlalchemy sqlparse srsly
-  stack-data starlette statsmodels streamlit structlog sympy tabulate tblib tenacity tensorboard tensorboardx tensorflow tensorflow-addons
-  tensorflow-cpu tensorflow-datasets tensorflow-hub tensorflow-metadata tensorflow-probability termcolor terminado testpath text-unidecode textblob
-  textdistance tf-keras tf2onnx theano thinc threadpoolctl three-merge tifffile timm tinycss2 tokenizers toml tomli tomlkit toolz torchaudio
-  torchmetrics torchvision tornado tqdm trackpy traitlets transformers trimesh tslearn tweepy twine typed-ast typeguard typer typer-slim
-  types-python-dateutil typing-extensions typing-inspection typing-utils tzlocal ujson umap-learn uncertainties unicodedata2 unidecode uproot
-  uproot-methods uri-template uritemplate urllib3 uvicorn virtualenv wandb wasabi watchdog wcwidth webcolors webencodings websocket-client websockets
-  werkzeug wheel whichcraft widgetsnbextension wordcloud wrapt xarray xgboost xlrd xlsxwriter xlwt xmltodict xyzservices y-py yacs yapf yarl
-  yellowbrick yfinance ypy-websocket zarr zict zipp zope-event zope-interface zstandard
+  sphinxcontrib-devhelp sphinxcontrib-htmlhelp sphinxcontrib-jsmath sphinxcontrib-qthelp sphinxcontrib-serializinghtml sphinxcontrib-websupport
+  sqlalchemy sqlparse srsly stack-data starlette statsmodels streamlit structlog sympy tabulate tblib tenacity tensorboard tensorboardx tensorflow
+  tensorflow-addons tensorflow-cpu tensorflow-datasets tensorflow-hub tensorflow-metadata tensorflow-probability termcolor terminado testpath
+  text-unidecode textblob textdistance tf-keras tf2onnx theano thinc threadpoolctl three-merge tifffile timm tinycss2 tokenizers toml tomli tomlkit
+  toolz torchaudio torchmetrics torchvision tornado tqdm trackpy traitlets transformers trimesh tslearn tweepy twine typed-ast typeguard typer
+  typer-slim types-python-dateutil typing-extensions typing-inspection typing-utils tzlocal ujson umap-learn uncertainties unicodedata2 unidecode
+  uproot uproot-methods uri-template uritemplate urllib3 uvicorn virtualenv wandb wasabi watchdog wcwidth webcolors webencodings websocket-client
+  websockets werkzeug wheel whichcraft widgetsnbextension wordcloud wrapt xarray xgboost xlrd xlsxwriter xlwt xmltodict xyzservices y-py yacs yapf
+  yarl yellowbrick yfinance ypy-websocket zarr zict zipp zope-event zope-interface zstandard
