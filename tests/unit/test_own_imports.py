@@ -164,6 +164,8 @@ def test_the_innermost_error_is_told(capsys, handler, expected):
         ("a", "ValueError: numpy.dtype size changed, may indicate binary incompatibility", "'numpy<2'"),
         ("a", "ModuleNotFoundError: No module named 'scipy', which led to ImportError: x", "the module scipy."),
         ("a", "ModuleNotFoundError: No module named 'keras.src.engine'", "Pin versions"),
+        ("a", "AttributeError: module 'numpy' has no attribute 'float'.", "another release of numpy. Pin"),
+        ("a", "ImportError: cannot import name 'interp' from 'scipy' (/x/scipy/__init__.py)", "or set as_of"),
     ],
 )
 def test_known_errors_have_their_cure(package, error, expected):

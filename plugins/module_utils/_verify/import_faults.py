@@ -38,6 +38,10 @@ _PYTHON_CURES = (
         "It was made for NumPy 1. Take a newer release of it, or add 'numpy<2' to the packages.",
     ),
     (r"Descriptors cannot (?:not )?be created directly", "Take a newer release of it, or add 'protobuf<3.21'."),
+    (
+        r"(?:AttributeError: module|cannot import name '\w+' from) '(\w+)",
+        r"It was written for another release of \1. Pin versions that fit, or set as_of to a day on which they did.",
+    ),
     (r"No module named '(\w+)'", r"Add the package that has the module \1."),
     (r"No module named '([\w.]+)'", r"It needs a release of another package that has \1. Pin versions that fit."),
 )
