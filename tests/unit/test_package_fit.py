@@ -146,10 +146,28 @@ def test_a_source_package_may_need_a_newer_python_than_the_systems(index):
     assert (chosen(plan), plan["warnings"]) == (("3.0.0", "3.12"), [])
 
 
+def test_a_package_for_a_newer_python_is_named_with_the_oldest_that_it_takes(index):
+    error = refusal(index, ["modern"], version="2.0")
+    assert "the releases of modern that could be taken need Python 3.12 or newer." in error.message
+    assert error.alternatives[-1]["summary"].startswith('version: "3.0"')
+
+
 def test_a_conda_channel_out_of_reach_is_no_conflict(index, monkeypatch):
     monkeypatch.setenv("MAMBA_REMOTE_MAX_RETRIES", "0")
     plan = planned({**index, "conda": Secret("http://127.0.0.1:1")}, [], conda_packages=["graphviz"])
     assert [each["code"] for each in plan["warnings"]] == ["packages-untried"]
+
+
+def test_a_conda_version_that_the_channel_lacks_is_named_with_a_change_that_works(index, monkeypatch):
+    def conda_error(self, recipe, python):
+        said = "The following package could not be installed\n└─ canvas <=0.1 * does not exist (perhaps a typo)."
+        return said if "canvas<=0.1" in recipe.packages else ""
+
+    monkeypatch.setattr(DryRun, "conda_error", conda_error)
+    error = refusal(index, [], conda_packages=["canvas<=0.1", "graphviz"])
+    assert "conda-forge has no canvas<=0.1." in error.message
+    assert error.alternatives[0]["summary"].startswith("canvas in place of canvas<=0.1 for")
+    assert error.alternatives[0]["environments"][0]["conda_packages"] == ["canvas", "graphviz"]
 
 
 def test_a_conda_pin_binds_pips_packages_too():

@@ -108,7 +108,7 @@ class CombinationSearch:
         """Loosen, and then remove, the line that the errors blame most, until a combination resolves."""
         changes: dict[str, str | None] = {}
         while misses:
-            remaining = [line for line in self._own if changes.get(line, line)]
+            remaining = [line for line in (*self._own, *self._own_conda) if changes.get(line, line)]
             blame = {
                 line: sum(_blame(changes.get(line) or line, each["error"]) for each in misses) for line in remaining
             }
@@ -130,8 +130,9 @@ class CombinationSearch:
             if found is not None:
                 index, changes = found, fewer
         versions = self._resolve(index, changes).versions
-        lines = {line: new and _pinned(new, versions.get(project_name(new))) for line, new in changes.items()}
-        return {"combination": index, "lines": lines}
+        of_pip = {line: new for line, new in changes.items() if new and line in self._own}
+        pinned = {line: _pinned(new, versions.get(project_name(new))) for line, new in of_pip.items()}
+        return {"combination": index, "lines": {**changes, **pinned}}
 
     def _resolve(self, index: int, changes: Changes) -> Resolution:
         key = (index, frozenset(changes.items()))
@@ -194,10 +195,11 @@ def _has_better_wheels(one: Resolution, other: Resolution) -> bool:
 
 
 def _changed(recipe: Recipe, changes: Changes) -> Recipe:
-    pip, constraints = (
-        [new for line in lines if (new := changes.get(line, line))] for lines in (recipe.pip, recipe.constraints)
+    pip, constraints, conda = (
+        [new for line in lines if (new := changes.get(line, line))]
+        for lines in (recipe.pip, recipe.constraints, recipe.packages)
     )
-    return dataclasses.replace(recipe, pip=pip, constraints=constraints)
+    return dataclasses.replace(recipe, pip=pip, constraints=constraints, packages=conda)
 
 
 def _blame(line: str, error: str) -> int:

@@ -17,6 +17,8 @@ from .contenders import Contender
 
 _PACKAGE = r"([\w.-]*\w)(?:\[[^\]]*\])?(?:\{[^}]*\})?((?:,?[<>=!~]=?[\w.*+!]*[\w*])*)"
 _DEPENDS = re.compile(rf"{_PACKAGE} depends? on {_PACKAGE}")
+_TOO_OLD = re.compile(r"not satisfy Python>=([\d.]*\d)\S* and (?:all versions of )?([\w.-]*\w)\S* depends? on Python")
+_NOT_IN_CONDA = re.compile(r"could not be installed \W+ ([\w.-]+) (?:=\* |([<>=]\S+) )?(?:\* )?does not exist")
 _MOST_LINES = 12  # Of the resolver's own reasoning.
 
 
@@ -69,6 +71,8 @@ def _cause(contender: Contender, miss: Miss) -> str:
     error = " ".join(miss["error"].split())
     if not error:
         return f"there is no wheel of {listing(miss['builds'])}"
+    if absent := _NOT_IN_CONDA.search(error):
+        return f"conda-forge has no {''.join(absent.groups(''))}"
     demands = [*_demands(contender, error)]
     if TWO_MAJORS in error:
         needs = error.removeprefix("Because ").partition(f", {TWO_MAJORS}")[0]
@@ -76,8 +80,15 @@ def _cause(contender: Contender, miss: Miss) -> str:
         return f"{needs}, {TWO_MAJORS}; a second framework can have an environment of its own"
     for first, second in itertools.combinations(demands, 2):
         is_same = project_name(first.requirement) == project_name(second.requirement)
-        if is_same and not constraints.overlap(first.requirement, second.requirement):
+        if (
+            is_same
+            and project_name(first.requirement) != "python"
+            and not constraints.overlap(first.requirement, second.requirement)
+        ):
             return f"{first.clause}, but {second.clause}"
+    if too_old := _TOO_OLD.findall(error):
+        least, package = min(too_old, key=lambda each: versions.numeric_order(each[0]))
+        return f"the releases of {package} that could be taken need Python {least} or newer"
     premise = re.match(r"Because (.*?)(?: and you require|, we can conclude|$)", error)
     first_sentence = re.split(r"[.:](?: |$)", error)[0]
     return premise.group(1) if premise else first_sentence[0].lower() + first_sentence[1:]

@@ -58,6 +58,7 @@ def with_lines(choice: Choice, changes: Mapping[str, str | None], *, pinned: boo
     wish = dataclasses.replace(
         choice.wish, packages=changed(choice.wish.packages), constraints=changed(choice.wish.constraints)
     )
+    wish = dataclasses.replace(wish, conda_packages=changed(wish.conda_packages))
     return dataclasses.replace(wish, version=f"=={choice.version}", python=f"=={choice.python}.*") if pinned else wish
 
 

@@ -124,15 +124,15 @@ same_name: >-
   googleapis-common-protos gpflow gpustat gputil gql gradio graphql-core greenlet grpcio gunicorn gym gymnasium h11 h2 h5netcdf h5py hdbscan
   hdf5plugin hdf5storage heapdict holidays holoviews hpack html5lib httpcore httplib2 httpx huggingface-hub humanfriendly humanize hvplot hydra-core
   hyperframe hyperopt hypothesis identify idna idna-ssl imagecodecs imagehash imageio imageio-ffmpeg imagesize imbalanced-learn imgaug immutables
-  importlib-metadata importlib-resources imutils inflection iniconfig intervaltree ipdb ipykernel ipyleaflet ipympl ipyparallel ipython
-  ipython-genutils ipython-pygments-lexers ipywebrtc ipywidgets isodate isoduration isort itsdangerous jax jaxlib jdcal jedi jeepney jellyfish jinja2
-  jinja2-time jmespath joblib jsmin json5 jsonpatch jsonpickle jsonpointer jsonschema jsonschema-specifications jupyter jupyter-client jupyter-console
-  jupyter-contrib-core jupyter-contrib-nbextensions jupyter-core jupyter-events jupyter-highlight-selected-word jupyter-latex-envs jupyter-lsp
-  jupyter-nbextensions-configurator jupyter-server jupyter-server-fileid jupyter-server-mathjax jupyter-server-terminals jupyter-server-ydoc
-  jupyter-ydoc jupyterlab jupyterlab-git jupyterlab-pygments jupyterlab-server jupyterlab-widgets jupyterthemes jupytext kaggle keras
-  keras-applications keras-preprocessing keras-tuner kerchunk keyring kiwisolver langcodes lark latexcodec lazy-loader lazy-object-proxy levenshtein
-  libpysal librosa lifelines lightgbm lightning lime line-profiler littleutils llvmlite lmfit locket loguru lxml lz4 mako mapclassify markdown
-  markdown-it-py markupsafe matplotlib matplotlib-inline matplotlib-venn mccabe mdurl memory-profiler meshio metpy mido missingno mistune
+  importlib-metadata importlib-resources imutils inflection iniconfig intervaltree ipdb ipycanvas ipyevents ipykernel ipyleaflet ipympl ipyparallel
+  ipython ipython-genutils ipython-pygments-lexers ipywebrtc ipywidgets isodate isoduration isort itsdangerous jax jaxlib jdcal jedi jeepney jellyfish
+  jinja2 jinja2-time jmespath joblib jsmin json5 jsonpatch jsonpickle jsonpointer jsonschema jsonschema-specifications jupyter jupyter-client
+  jupyter-console jupyter-contrib-core jupyter-contrib-nbextensions jupyter-core jupyter-events jupyter-highlight-selected-word jupyter-latex-envs
+  jupyter-lsp jupyter-nbextensions-configurator jupyter-server jupyter-server-fileid jupyter-server-mathjax jupyter-server-terminals
+  jupyter-server-ydoc jupyter-ydoc jupyterlab jupyterlab-git jupyterlab-pygments jupyterlab-server jupyterlab-widgets jupyterthemes jupytext kaggle
+  keras keras-applications keras-preprocessing keras-tuner kerchunk keyring kiwisolver langcodes lark latexcodec lazy-loader lazy-object-proxy
+  levenshtein libpysal librosa lifelines lightgbm lightning lime line-profiler littleutils llvmlite lmfit locket loguru lxml lz4 mako mapclassify
+  markdown markdown-it-py markupsafe matplotlib matplotlib-inline matplotlib-venn mccabe mdurl memory-profiler meshio metpy mido missingno mistune
   ml-collections ml-dtypes mlflow mlxtend mne mock more-itertools moviepy mpl-scatter-density mpmath mrcfile multidict multipledispatch multiprocess
   munch munkres murmurhash mypy mypy-extensions myst-parser namex narwhals natsort nbclassic nbclient nbconvert nbdime nbformat nbsphinx nbstripout
   nbval neptune nest-asyncio netcdf4 networkx nibabel nilearn nltk nodeenv nose notebook notebook-shim numba numcodecs numdifftools numexpr numpy
@@ -156,8 +156,8 @@ same_name: >-
   sqlalchemy sqlparse srsly stack-data starlette statsmodels streamlit structlog sympy tabulate tblib tenacity tensorboard tensorboardx tensorflow
   tensorflow-addons tensorflow-cpu tensorflow-datasets tensorflow-hub tensorflow-metadata tensorflow-probability termcolor terminado testpath
   text-unidecode textblob textdistance tf-keras tf2onnx theano thinc threadpoolctl three-merge tifffile timm tinycss2 tokenizers toml tomli tomlkit
-  toolz torchaudio torchmetrics torchvision tornado tqdm trackpy traitlets transformers trimesh tslearn tweepy twine typed-ast typeguard typer
-  typer-slim types-python-dateutil typing-extensions typing-inspection typing-utils tzlocal ujson umap-learn uncertainties unicodedata2 unidecode
-  uproot uproot-methods uri-template uritemplate urllib3 uvicorn virtualenv wandb wasabi watchdog wcwidth webcolors webencodings websocket-client
-  websockets werkzeug wheel whichcraft widgetsnbextension wordcloud wrapt xarray xgboost xlrd xlsxwriter xlwt xmltodict xyzservices y-py yacs yapf
-  yarl yellowbrick yfinance ypy-websocket zarr zict zipp zope-event zope-interface zstandard
+  toolz torchaudio torchmetrics torchvision tornado tqdm trackpy traitlets transformers transforms3d trimesh tslearn tweepy twine typed-ast typeguard
+  typer typer-slim types-python-dateutil typing-extensions typing-inspection typing-utils tzlocal ujson umap-learn uncertainties unicodedata2
+  unidecode uproot uproot-methods uri-template uritemplate urllib3 uvicorn virtualenv wandb wasabi watchdog wcwidth webcolors webencodings
+  websocket-client websockets werkzeug wheel whichcraft widgetsnbextension wordcloud wrapt xarray xgboost xlrd xlsxwriter xlwt xmltodict xyzservices
+  y-py yacs yapf yarl yellowbrick yfinance ypy-websocket zarr zict zipp zope-event zope-interface zstandard
