@@ -158,7 +158,7 @@ manager.shutdown_kernel(now=True)
         ({"pakages": ["six"]}, "Did you mean 'packages'?"),
         ({"name": "../x"}, "cannot name an environment"),
         ({"packages": ["--index-url=http://127.0.0.1:9"]}, "is a pip option"),
-        ({"packages": ["numpy<1.20"]}, "you require numpy<1.20, but TensorFlow"),
+        pytest.param({"packages": ["numpy<1.20"]}, "you require numpy<1.20, but TensorFlow", marks=pytest.mark.slow),
     ],
 )
 def test_bad_input_is_reported_and_changes_nothing(host, change, message):

@@ -9,6 +9,7 @@ from selenium.webdriver.common.by import By
 from tests.lab import ansible, browser, fleets
 from tests.lab.hardware import T4
 
+pytestmark = pytest.mark.slow
 HOST = "<img src=x onerror=alert(1)>\"'&amp;"
 PROCESS = "</dd><script>alert(2)</script>{{ 6 * 7 }}"
 
