@@ -48,6 +48,8 @@ def having(planned):
         ({"packages": ["transformers>=4.30"]}, {"transformers<5", "tf-keras"}),
         ({"packages": ["tensorboard==2.20.0"]}, {"setuptools<81"}),
         ({"packages": RECOMMENDERS}, {"TF_USE_LEGACY_KERAS"}),
+        ({"packages": ["flask~=2.1.0"]}, {"werkzeug<3"}),
+        ({"packages": ["tensorflowjs"]}, {"tensorflowjs>=4.10", "ydf<0.16"}),
         ({"as_of": "2026-04-01"}, {"tensorboard", "setuptools<81"}),
     ],
 )
@@ -68,6 +70,7 @@ def test_what_metadata_omits_is_added(settings, wanted):
         ({"packages": RECOMMENDERS, "keras": "3"}, {"TF_USE_LEGACY_KERAS"}),
         ({"packages": RECOMMENDERS, "keras": "2"}, {"TF_USE_LEGACY_KERAS"}),  # There it is the user's setting.
         ({"options": NO_ROWS}, {"tensorboard"}),
+        ({"packages": ["flask"]}, {"werkzeug<3"}),
     ],
 )
 def test_what_is_not_needed_is_not_added(settings, unwanted):
@@ -146,6 +149,9 @@ def test_auto_takes_a_release_that_addons_works_with():
     ("cards", "settings", "release"),
     [
         ([], {"packages": ["tensorflow-io"]}, "2.17.1"),
+        ([], {"packages": ["keras2onnx"]}, "2.5.3"),
+        ([], {"packages": ["tensorflowjs"]}, "2.18.1"),
+        (["A100"], {"packages": ["tensorflowjs"]}, "2.19.0"),
         ([], {"packages": ["tf-agents"]}, "2.15.1"),
         ([], {"packages": ["tf-agents"], "keras": "2"}, "2.22.1"),
         ([], {"packages": ["tensorflow-text"], "version": "<2.20"}, "2.18.1"),

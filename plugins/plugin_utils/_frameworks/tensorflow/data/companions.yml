@@ -181,6 +181,42 @@
   constraints: ["onnx!=1.19.0"]
   message: onnx 1.19.0 needs a newer ml-dtypes than it declares
   source: installed with 2.15.1, where tf2onnx fails with onnx 1.19.0 and works with 1.18
+- code: keras2onnx
+  packages: [keras2onnx]
+  release: ">=2.6"
+  refused: true
+  message: keras2onnx has ended, and was written for the Keras inside older releases of TensorFlow
+  source: installed with 2.11.0, where it fails to import, and with 2.3.4, where it imports; the releases between were not tried
+- code: tensorflowjs
+  packages: [tensorflowjs]
+  release: ">=2.13"
+  constraints: ["tensorflowjs>=4.10"]
+  message: older tensorflowjs cannot be imported with today's NumPy, and the resolver would fall back to it
+  source: resolved to a release beside 2.22.1 that fails to import; installed and imported with 2.18.0
+- code: tensorflowjs-ended
+  packages: [tensorflowjs]
+  release: ">=2.19.1"
+  refused: true
+  message: tensorflowjs needs tensorflow-decision-forests, which has no release for a TensorFlow after 2.19.0
+  source: resolved against the index with 2.20.0 to 2.22.1; the metadata of tensorflow-decision-forests 1.12.0
+- code: decision-forests-cpu
+  packages: [tensorflowjs, tensorflow-decision-forests]
+  release: "==2.19.*"
+  project: tensorflow-cpu
+  refused: true
+  message: the compiled operations of tensorflow-decision-forests do not load in the CPU build of TensorFlow 2.19
+  source: installed with 2.19.0, where it fails to import, and with 2.18.0, where it imports
+- code: ydf
+  packages: [tensorflowjs, tensorflow-decision-forests, ydf]
+  release: ">=2.16,<2.20"
+  constraints: ["ydf<0.16"]
+  message: newer ydf needs a protobuf that this release does not allow
+  source: the protobuf check in the wheels of 0.15.0 and 0.16.0; installed with 2.19.0
+- code: old-flask
+  packages: ["flask<2.3"]
+  constraints: ["werkzeug<3"]
+  message: this Flask imports a function that Werkzeug 3 lacks
+  source: installed Flask 2.0 with 2.8.4, where it fails to import beside Werkzeug 3 and imports beside 2
 - code: desktop-opencv
   packages: [opencv-python, opencv-contrib-python, imgaug]
   in_file: true
