@@ -5,6 +5,7 @@ import random
 import pytest
 
 from plugins.module_utils._base.errors import StackError
+from plugins.plugin_utils._base.refusal import RefusalError
 from plugins.plugin_utils._envs import conda_options
 from plugins.plugin_utils._formats import conda_files, conda_specs, requirements
 from tests.lab import plans
@@ -59,6 +60,14 @@ def test_the_python_gives_way_only_where_conda_alone_built_the_framework_for_it(
     options = {"host": {}, "environments": [{"requirements_file": "environment.yml"}]}
     (planned,) = plans.plan(options, lambda name: (name, lambda path: text))["environments"]
     assert (planned["tensorflow"], planned["python"]) == (release, python)
+
+
+def test_a_python_that_is_too_old_does_not_hide_the_files_release():
+    text = yml("python=3.5.2", "tensorflow=1.14.0")
+    options = {"host": {}, "environments": [{"requirements_file": "environment.yml"}]}
+    with pytest.raises(RefusalError) as caught:
+        plans.plan(options, lambda name: (name, lambda path: text))
+    assert "gives TensorFlow 1.14.0" in caught.value.alternatives[0]["summary"]
 
 
 def test_a_list_export_has_pips_packages_too():

@@ -41,6 +41,7 @@ def read(lines: list[str], wished_python: str, wish: Wish) -> ListedVersions:
     on_python = [line for line in own if project_name(line) == "python"]
     python_ranges = [versions.specifier(requirements.version_range(line), "python") for line in on_python]
     allowed = [each for each in _PYTHONS if versions.allows_series(wished_python or ",".join(python_ranges), each)]
+    allowed = allowed or _PYTHONS  # A Python that is too old is refused later, and must not hide the release.
     pythons_of = {
         line: [each for each in allowed if requirements.applies(line, each)] for line in own if line not in on_python
     }
