@@ -149,6 +149,7 @@ def test_a_compiler_that_is_missing_or_lacks_headers_is_named(tmp_path, monkeypa
         ("pytorch", "Failed to find C compiler. Please specify via CC environment variable", "TORCHDYNAMO_DISABLE"),
         ("jax", "JAX lists 0 of 1 GPUs\nRuntimeError: Outdated cuDNN installation found.", "older than this JAX"),
         ("jax", "JAX lists 0 of 1 GPUs\nit is not compatible with the installed jaxlib version 0.12.2", "one release"),
+        ("tensorflow", "AlreadyExistsError: Another metric with the same name already exists.", "Pin keras"),
         ("jax", "JAX lists 0 of 1 GPUs", "JAX_PLATFORMS"),
         ("jax", "INTERNAL: libdevice not found at ./libdevice.10.bc", "CUDA_ROOT"),
         ("jax", "This version of jaxlib was built using AVX instructions, which your CPU", "CPU with AVX"),

@@ -26,6 +26,7 @@ from . import tools
 _ATTEMPTS = 3
 _CONFINE = inspect.getsource(confine)  # Read now: a shared root's owner cannot open the archive that we run from.
 _DAC_OVERRIDE = 1 << 1  # From linux/capability.h.
+_NO_COMPILER = re.compile(r"'(gcc|g\+\+|cc|c\+\+)'( failed)?: No such file|No such file or directory: '(gcc|g\+\+)'")
 _LOCAL_PATH = re.compile(r"""(?:file://|(?<![^\s"',=]))(/[^\s"',#@;\[]+)""")
 
 
@@ -71,10 +72,12 @@ class Builder:
                     f"give for it. Check the index before you trust it.\n{done.output}"
                 )
             if not done.ok:
+                needs = "install what its build needs"
+                if _NO_COMPILER.search(done.stdout + done.stderr):
+                    needs = "add gcc and gxx to the conda packages, since this host has no compiler"
                 raise StackError(
-                    f"{name} has no wheel, and building it as '{self.account.name}' failed. "
-                    "Choose a version or an older Python that has a wheel, take it from conda, "
-                    f"or install what its build needs.\n{done.output}"
+                    f"{name} has no wheel, and building it as '{self.account.name}' failed. Choose a version or an "
+                    f"older Python that has a wheel, take it from conda, or {needs}.\n{done.output}"
                 )
             for wheel in self.home.glob(f"wheels/{name}/*.whl"):
                 with self._open(wheel) as source, _acting_as(self.caller), (destination / wheel.name).open(

@@ -53,6 +53,8 @@ class TensorFlowOnHost(HostFramework):
                 "It ignores a card with under 8 multiprocessors beside a larger one. Leave that card out with "
                 'gpu_host_exclude_gpus, or set tensorflow_variables: {TF_MIN_GPU_MULTIPROCESSOR_COUNT: "1"}.'
             )
+        if "Another metric with the same name already exists" in log:
+            return "Keras is of another release. Pin keras to TensorFlow's minor release, or set version to Keras's."
         ignored = IGNORED_TARGET.search(log)
         if not ignored:
             return ""
