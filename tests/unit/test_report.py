@@ -9,7 +9,7 @@ import junitparser
 import pytest
 
 from plugins.module_utils._base.errors import StackError
-from plugins.plugin_utils._report import document, junit, report_files, terminal
+from plugins.plugin_utils._report import document, junit, page, report_files, terminal
 from plugins.plugin_utils._settings.playbooks import Playbooks
 from tests.lab import fleets
 from tests.lab.hardware import T4
@@ -102,6 +102,13 @@ def test_any_text_can_be_written_and_steers_no_terminal(seed, tmp_path):
     ((case,),) = junitparser.JUnitXml.fromfile(str(tmp_path / "report.xml"))
     assert (case.name, case.result[0].message) == (report["hosts"][0]["name"], report["hosts"][0]["headline"])
     assert not re.search("[\x00\x1b\r\u202e]", text(report))
+
+
+def test_markup_in_a_name_or_a_message_adds_no_element_to_the_page():
+    def elements(word):
+        return re.findall(r"<\w+| on\w+=[\"']", page.render(fleets.report({word: {"msg": word}})))
+
+    assert elements("\"><img src=x onerror='alert(1)'></dd><script>") == elements("plain")
 
 
 def test_a_long_name_without_spaces_still_shows_in_the_table():
