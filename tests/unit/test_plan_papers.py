@@ -121,3 +121,14 @@ def test_keras_2_on_a_current_release():
     assert (chosen["requirements"][1], chosen["variables"]) == ("tf-keras==2.19.*", {"TF_USE_LEGACY_KERAS": "1"})
     assert environment(version="2.15", keras=2)["variables"] == {}
     assert refusal(version="2.15", keras=3).code == "keras"
+
+
+def test_two_pins_of_the_framework_are_named_as_the_cause():
+    refused = refusal(packages=["tensorflow==2.5.0", "tensorflow-gpu==2.9.0"])
+    assert "pins TensorFlow 2.5.0 and 2.9.0 at once" in refused.message
+
+
+def test_an_offer_of_another_release_says_that_it_did_not_try_the_papers_packages():
+    with_others = refusal(packages=["tensorflow==1.5.0", "numpy==1.13.3"])
+    assert "its other packages were not tried" in with_others.alternatives[0]["summary"]
+    assert "not tried" not in refusal(packages=["tensorflow==1.5.0"]).alternatives[0]["summary"]

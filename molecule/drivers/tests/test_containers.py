@@ -120,7 +120,7 @@ def test_running_containers_are_restarted_only_with_consent(host, run):
 
 def test_the_gpu_reaches_the_container_and_a_cpu_build_there_does_not_pass(host, run):
     on_gpu = {"name": "gpu", "runtime": "container", "version": "2.20"}
-    run("site", on_gpu).failed_with("FAILED at the listing rung", "lists 0 of 1 GPUs")
+    run("site", on_gpu).failed_with("FAILED at the libraries rung", "is a CPU-only build")
     run("site", on_gpu, tensorflow_verify="driver").succeeded()
     shown = (
         "cd && CUDA_VISIBLE_DEVICES=0 /opt/gpulab/envs/gpu/bin/run printenv NVIDIA_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES"

@@ -212,6 +212,9 @@ def _summary(asked: Wishes, relaxed: Wishes, solution: Solution) -> str:
         ]
         grade = "" if choice.grade == "native" else f", {choice.grade}"
         outcome = f"{choice.candidate.subject} on {'the GPU' if choice.cards else 'the CPU'}{grade}"
+        # Packages that were listed for one release often fail with another, and planning resolves nothing.
+        if before.listed_version and before.packages and choice.wish.version != before.version:
+            outcome += ", though its other packages were not tried with that release"
         if changes:
             parts.append(f"{', '.join(changes)} for '{before.name}' gives {outcome}")
         elif len(asked.native) == 1:

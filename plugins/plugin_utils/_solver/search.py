@@ -206,6 +206,10 @@ class _Search:
         stand_ins = (build for build in builds if not fit and build_lines.stands_in(build.version, wish))
         found += [Candidate(self._situation, wish, build, own.used, driver) for build in stand_ins]
         if not found:
+            pins = [each[2:] for each in wish.version.split(",") if each.startswith("==") and "*" not in each]
+            if not all(versions.matches(pins[0], f"=={each}") for each in pins):
+                message = f"'{wish.name}' pins {wish.release(listing(pins))} at once. Keep only one of those lines."
+                raise RefusalError("unknown-version", message, wish.name)
             kind = "" if not rocms else f" for ROCm {rocms[0].version}" if len(rocms) == 1 else " for ROCm"
             nearest = listing(versions.neighbours(wish.version, {build.version for build in builds}))
             raise RefusalError(
