@@ -153,7 +153,7 @@ def test_lock_and_site_from_each_inventory_on_each_core(host, given):
     ("playbook", "options", "says"),
     [
         ("plan", [], "its packages are those of"),
-        ("verify", ["-e", "gpu_host_fail_on=warning"], "stopped at the libraries rung"),
+        ("verify", [], "stopped at the libraries rung"),
         ("doctor", [], "TensorFlow 2.19.1"),
         ("benchmark", ["-e", "gpu_host_benchmark_seconds=1"], "measured"),
         ("record", [], "Read it before you attach it"),
@@ -165,6 +165,8 @@ def test_lock_and_site_from_each_inventory_on_each_core(host, given):
 )
 def test_every_other_playbook_from_each_inventory_on_each_core(given, tmp_path, playbook, options, says):
     reports = [] if playbook == "record" else ["-e", f"gpu_host_report={tmp_path}/reports/"]
-    given[1](playbook, *options, *reports).succeeded().says(says)
+    run = given[1](playbook, *options, *reports).succeeded().says(says)
+    if playbook == "verify":  # The release's lock holds a broken TensorBoard, and nothing has drifted from that lock.
+        assert run.says("tensorboard does not import").report.count("  Warning ") == 1
     written = [*tmp_path.glob("reports/*"), *tmp_path.glob("gpulab-record-*")]
     assert (bool(written), [each for each in written if SECRET in each.read_text()]) == (True, [])
