@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from pathlib import Path
-from typing import Callable, Literal, Mapping, cast
+from typing import Callable, List, Literal, Mapping, cast
 
 from .._base import sandbox
 from .._base.process import Account, Completed, never, run
@@ -78,7 +78,7 @@ class Imports:
         self.are_due = bool(self.request["pip"] or self.request["conda"]) and target.python_version >= _OLDEST_PYTHON
 
     def found(self, done: Completed) -> ImportsFound:
-        events = cast("list[ImportEvent]", sandbox.events(done))
+        events = cast(List[ImportEvent], sandbox.events(done))
         modules = next((each["modules"] for each in events if "modules" in each), None)
         endings = [ending for each in events for ending in each.get("outcomes", [])]
         broken: dict[str, BrokenImport] = {}

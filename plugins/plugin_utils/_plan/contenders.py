@@ -88,7 +88,7 @@ def _serving(
         if not isinstance(found, Solution) or (protected.nvidia and found.driver != planned.driver):
             return
         if found.rocm == planned.rocm or not (protected.rocm or protected.amdgpu):
-            yield next(each for each in found.choices if each.wish.name == wish.name), found
+            yield from ((each, found) for each in found.choices if each.wish.name == wish.name)
 
     for release in releases:
         for best, solution in solved(Fit(release)):
