@@ -5,7 +5,6 @@ import json
 import pytest
 
 from tests.lab import ansible
-from tests.lab.hardware import T4
 
 CHANGES = {
     "0.4.23": "the oldest, with NumPy 1 and an old SciPy",
@@ -38,19 +37,6 @@ print(json.dumps({"version": jax.__version__, "backend": keras.backend.backend()
 """
 PACKAGES = ["keras", "flax", "optax", "orbax-checkpoint"]
 DECOYS = [f"lib{name}.so.{major}" for name in ("cudart", "cublas", "cudnn", "nccl") for major in (2, 8, 9, 12, 13)]
-
-
-@pytest.fixture(scope="module")
-def shared_host(new_host):
-    return new_host(
-        13, hardware=lambda hardware: hardware.plug("0000:01:00.0", T4).load_nvidia_driver("580.82.07", "proprietary")
-    )
-
-
-@pytest.fixture
-def host(shared_host):
-    yield shared_host
-    shared_host.run("cd /opt/gpulab 2>/dev/null && rm -rf envs generations cache/uv; true")
 
 
 def trained(host, version, variables="", **settings):

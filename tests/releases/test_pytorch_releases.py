@@ -6,9 +6,7 @@ import pytest
 
 from plugins.plugin_utils._frameworks.pytorch.tables import PyTorchTables
 from tests.lab import ansible
-from tests.lab.hardware import T4
 from tests.lab.requests import CATALOG
-from tools.bootstrap import CHECKOUT
 
 RELEASES = CATALOG.of(PyTorchTables).releases
 CHANGES = {
@@ -45,21 +43,6 @@ version = torch.__version__.partition("+")[0].partition(".post")[0]  # conda-for
 print(json.dumps({"version": version, "cuda": torch.version.cuda, "flags": flags, "maps": maps}))
 """
 DECOYS = [f"lib{name}.so.{major}" for name in ("cudart", "cublas", "cudnn", "nccl") for major in (2, 8, 9, 11, 12, 13)]
-
-
-@pytest.fixture(scope="module")
-def shared_host(new_host):
-    return new_host(
-        13,
-        f"--volume={CHECKOUT}:/checkout:ro",
-        hardware=lambda hardware: hardware.plug("0000:01:00.0", T4).load_nvidia_driver("580.82.07", "proprietary"),
-    )
-
-
-@pytest.fixture
-def host(shared_host):
-    yield shared_host
-    shared_host.run("cd /opt/gpulab 2>/dev/null && rm -rf envs generations cache/uv; true")
 
 
 def install(host, version, **settings):

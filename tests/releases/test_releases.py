@@ -5,9 +5,7 @@ import json
 import pytest
 
 from tests.lab import ansible, checks
-from tests.lab.hardware import T4
 from tests.lab.requests import TABLES
-from tools.bootstrap import CHECKOUT
 
 CATALOG = TABLES.releases
 NEWEST_PATCHES = {minor: each.version for minor, each in TABLES.newest_patches.items()}
@@ -24,22 +22,6 @@ prefix = pathlib.Path("/opt/gpulab/envs/tensorflow").resolve()
 site = max(prefix.glob("lib/python3.*/site-packages"))
 print(json.dumps(installed_code.describe(prefix, site, "tensorflow", *TensorFlowOnHost().gpu_code(site))["kernels"]))
 """
-
-
-@pytest.fixture(scope="module")
-def shared_host(new_host):
-    return new_host(
-        13,
-        f"--volume={CHECKOUT}:/checkout:ro",
-        hardware=lambda hardware: hardware.plug("0000:01:00.0", T4).load_nvidia_driver("580.82.07", "proprietary"),
-    )
-
-
-@pytest.fixture
-def host(shared_host):
-    yield shared_host
-    # A CUDA environment is up to 8 GB. conda's cache stays, because several releases share a toolkit.
-    shared_host.run("cd /opt/gpulab 2>/dev/null && rm -rf envs generations cache/uv; true")
 
 
 def assert_the_plan_asks_for_enough_disk(host, version, accelerator):
