@@ -5,7 +5,7 @@ A framework keeps its releases and their defects in tables of its own, which `Ca
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TypeVar, cast
@@ -134,6 +134,11 @@ class FrameworkTables(Tables):
     def __init__(self, catalog: Catalog) -> None:
         super().__init__(catalog.own_rows, _shipped().of(type(self)) if catalog.shipped else None)
         self.catalog = catalog
+
+
+def defects_by_release(defects: Collection[rows.Defect]) -> Callable[[str], list[rows.Defect]]:
+    """Gives the defects that a release has on some host or other, and remembers each answer."""
+    return cache(lambda version: [each for each in defects if versions.matches(version, each.release)])
 
 
 @cache

@@ -11,7 +11,7 @@ from ....module_utils._base.errors import StackError
 from ....module_utils._contracts.choices import Accelerator
 from ....module_utils._gpu_code.gpu_kernels import Kernels
 from ..._catalog import rows
-from ..._catalog.catalog import FrameworkTables
+from ..._catalog.catalog import FrameworkTables, defects_by_release
 from ..._catalog.overrides import Fields
 from ..._catalog.table import Table, named_cells, read_tsv, read_yaml
 from ..._formats import versions
@@ -81,8 +81,7 @@ class JaxTables(FrameworkTables):
 
     @cached_property
     def defects_of(self) -> Callable[[str], list[rows.Defect]]:
-        defects = self.defects.values()
-        return cache(lambda version: [each for each in defects if versions.matches(version, each.release)])
+        return defects_by_release(self.defects.values())
 
     @cached_property
     def published(self) -> Callable[[Accelerator, str], list[Build]]:

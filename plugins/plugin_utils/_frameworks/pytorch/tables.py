@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ....module_utils._base.errors import StackError
 from ..._catalog import rows
-from ..._catalog.catalog import FrameworkTables
+from ..._catalog.catalog import FrameworkTables, defects_by_release
 from ..._catalog.overrides import Fields
 from ..._catalog.table import Table, named_cells, read_tsv
 from ..._formats import versions
@@ -86,5 +86,4 @@ class PyTorchTables(FrameworkTables):
 
     @cached_property
     def defects_of(self) -> Callable[[str], list[rows.Defect]]:
-        defects = self.defects.values()
-        return cache(lambda version: [each for each in defects if versions.matches(version, each.release)])
+        return defects_by_release(self.defects.values())
