@@ -1,5 +1,5 @@
 ---
 - name: Remove all that is left of ours
-  gpulab.stack._uninstall:
+  gpulab.stack.__uninstall:
     step: finish
   register: __gpu_host_removal_result

@@ -10,7 +10,7 @@
     __gpulab_step: apply
 
 - name: Detect the host again
-  gpulab.stack._detect:
+  gpulab.stack.__detect:
 
 - name: End the disruption
   when: __gpu_host_rollout.drivers[__gpu_host_driver].resumes
@@ -20,11 +20,11 @@
       when: __gpu_host_rollout.drivers[__gpu_host_driver].after_hook | length > 0
 
     - name: Resume a host that still has its driver in Slurm
-      gpulab.stack._driver:
+      gpulab.stack.__driver:
         role: "{{ __gpu_host_driver }}"
         step: resumed
       when: __gpulab_driver_step.result.status != 'absent'
 
 - name: Require that it worked
-  gpulab.stack._require:
+  gpulab.stack.__require:
     problem: "{{ __gpulab_driver_step.result.problem }}"

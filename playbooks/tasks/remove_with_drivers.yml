@@ -1,6 +1,6 @@
 ---
 - name: Remove all but the drivers
-  gpulab.stack._uninstall:
+  gpulab.stack.__uninstall:
     step: remove
   register: __gpu_host_removal_result
 

@@ -1,5 +1,5 @@
 ---
 - name: Rehearse what the toolkits need
-  gpulab.stack._gpu_software:
+  gpulab.stack.__gpu_software:
     role: cuda_toolkit
     rehearse: true

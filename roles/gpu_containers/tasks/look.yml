@@ -1,5 +1,5 @@
 ---
 - name: Rehearse what Docker needs
-  gpulab.stack._gpu_software:
+  gpulab.stack.__gpu_software:
     role: gpu_containers
     rehearse: true

@@ -1,4 +1,4 @@
 ---
 - name: Detect the GPUs and what is installed
-  gpulab.stack._detect:
+  gpulab.stack.__detect:
   register: __gpu_host_detection

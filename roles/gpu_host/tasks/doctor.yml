@@ -3,5 +3,5 @@
   ansible.builtin.import_tasks: prepare.yml
 
 - name: Gather the evidence and judge it
-  gpulab.stack._doctor:
+  gpulab.stack.__doctor:
   register: gpu_host_doctor_result

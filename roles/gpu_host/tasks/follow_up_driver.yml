@@ -10,5 +10,5 @@
       ansible.builtin.include_tasks: resume.yml
 
     - name: Stop
-      gpulab.stack._require:
+      gpulab.stack.__require:
         problem: "{{ __gpu_host_driver_problem }}"

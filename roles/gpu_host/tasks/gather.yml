@@ -1,3 +1,3 @@
 ---
 - name: Gather the tools and the environments' packages
-  gpulab.stack._bundle:
+  gpulab.stack.__bundle:

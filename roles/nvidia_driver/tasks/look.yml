@@ -1,6 +1,6 @@
 ---
 - name: Rehearse what the driver needs
-  gpulab.stack._driver:
+  gpulab.stack.__driver:
     role: nvidia_driver
     step: look
     alone: "{{ __nvidia_driver_alone | default(false) }}"

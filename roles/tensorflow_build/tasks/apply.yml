@@ -1,6 +1,6 @@
 ---
 - name: Find the builds that the hosts lack
-  gpulab.stack._tensorflow_build_jobs:
+  gpulab.stack.__tensorflow_build_jobs:
     step: find
   register: __tensorflow_build_jobs
 
@@ -17,6 +17,6 @@
     __tensorflow_build_job: "{{ __tensorflow_build_jobs.jobs[__tensorflow_build_index] }}"
 
 - name: Take note of the builds, and stop a host whose wheel was not built
-  gpulab.stack._tensorflow_build_jobs:
+  gpulab.stack.__tensorflow_build_jobs:
     step: conclude
   register: tensorflow_build_result
