@@ -62,7 +62,7 @@ def test_it_finds_a_healthy_environment_says_what_is_harmless_and_changes_nothin
 def test_without_root_it_says_what_it_could_not_see(host):
     entry = doctor(host, options=()).is_healthy()
     assert entry["environments"] == []
-    assert "/home/alice, which are closed" in entry["unseen"][0]
+    assert "/home/alice, which this user may not read" in entry["unseen"][0]
 
 
 @pytest.mark.slow

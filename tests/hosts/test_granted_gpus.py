@@ -79,7 +79,7 @@ def test_a_job_verifies_its_share_and_leaves_the_proof_of_all_cards(host):
     deny(host, 0, 1)
     export(host, SLURM_JOB_ID=7, CUDA_VISIBLE_DEVICES=0)
     run = play("verify", host).succeeded()
-    run.says(f"Not tried: T1000 8GB at {FIRST} (this process's device cgroup denies it) and T400 4GB at {SECOND}")
+    run.says(f"Not tested: T1000 8GB at {FIRST} (this process's device cgroup denies it) and T400 4GB at {SECOND}")
     assert play("site", host).succeeded().changed == 0
     assert state(host) == before != ""
     assert remembered(host) == [FIRST, SECOND, THIRD]
@@ -94,7 +94,7 @@ def test_a_container_does_not_lose_the_cards_that_it_is_denied(host):
 
 def test_a_job_without_a_card_is_told_to_ask_for_one(host):
     deny(host, 0, 1, 2)
-    run = play("verify", host).failed_with("This process was given no planned GPU", "--gres=gpu:1")
+    run = play("verify", host).failed_with("may not use any of the planned GPUs", "--gres=gpu:1")
     assert "everyone" not in run.output
 
 

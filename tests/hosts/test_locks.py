@@ -131,7 +131,7 @@ def test_a_generation_that_no_longer_works_is_not_returned_to(lab):
 
 def test_a_change_by_hand_is_drift(lab):
     lab.hosts["old"].run(f"{ENV}/bin/python -m pip install -q --no-index labkit==1.0 --trusted-host {lab.links[7:-1]}")
-    assert "labkit 1.0 came in by hand" in lab.run("verify", "--limit=old").succeeded().report
+    assert "added labkit 1.0 by hand" in lab.run("verify", "--limit=old").succeeded().report
 
 
 def test_a_file_that_was_swapped_is_refused(lab):

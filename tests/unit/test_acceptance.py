@@ -44,7 +44,7 @@ def test_a_broken_import_stops_the_switch_until_it_is_exempted(env):
     assert lines.verdict(check) == (
         "verification FAILED. hub does not import: `import hub` gave ModuleNotFoundError: No module named "
         "'pkg_resources'. Add 'setuptools<81' to the packages, since later releases lack that module. "
-        "If it cannot be imported by design, add hub to skip_imports and run site."
+        "If it cannot be imported by design, add hub to skip_imports and run gpulab.stack.site."
     )
     assert 'hub.py", line 2' in check["log"].splitlines()[1]
     assert lines.acceptance_fields(check)["broken_imports"].keys() == {"hub"}

@@ -30,8 +30,8 @@ def test_a_slow_card_folds_under_the_cause_that_the_host_shows(slow, code):
 @pytest.mark.parametrize(
     ("slow", "says"),
     [
-        (card(1, 0.33), ["fp32 matmul: 2,310 GFLOP/s, 33% of its 1 sibling (7,000 GFLOP/s)", "shows no cause"]),
-        (card(1, 0.25, only=["host_to_device"], generation=1), "PCIe 1, a sibling's at 4"),
+        (card(1, 0.33), ["fp32 matmul: 2,310 GFLOP/s, 33% of 1 identical card (7,000 GFLOP/s)", "points to a cause"]),
+        (card(1, 0.25, only=["host_to_device"], generation=1), "PCIe 1, and an identical card's at 4"),
         (card(1, 0.5, only=["training"]), "the CPU or the memory that feeds it"),
     ],
 )

@@ -47,9 +47,9 @@ def test_a_rebuild_has_its_cause_and_the_packages_that_are_known(built, recipe, 
 
 def test_a_verification_that_is_due_has_its_cause(built):
     due = built.verification().why_due
-    assert due(built.target, [], asking()) == "it has not passed on this host"
+    assert due(built.target, [], asking()) == "it has not passed verification on this host"
     built.site_run(asking())
-    assert due(built.target, [], asking(test="true")) == "test_command or skip_imports changed since it passed"
+    assert due(built.target, [], asking(test="true")) == "test_command or skip_imports changed since it was verified"
 
 
 def test_latest_does_not_keep_the_installed_release_but_keeps_to_the_settings():

@@ -178,7 +178,7 @@ def test_the_other_cuda_has_broken_the_import_of_pytorch(patient):
 def test_in_a_python_with_two_frameworks_each_finding_says_which_it_is_about(patient):
     jax(patient.nvidia(V100, flavor="proprietary").tensorflow())
     result = patient.diagnosis()
-    assert result.is_only("cudnn-too-new")["title"] == "This cuDNN has dropped the card, in JAX"
+    assert result.is_only("cudnn-too-new")["title"] == "The card is too old for this cuDNN, in JAX"
     releases = [(each.get("tensorflow"), each.get("jax")) for each in result.result["environments"]]
     assert releases == [("2.19.1", None), (None, "0.12.1")]
 

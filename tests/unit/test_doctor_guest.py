@@ -79,7 +79,7 @@ def test_users_scripts_are_heard_and_change_nothing(home, scripted, monkeypatch,
     before = files(home)
     found = examine(home, scripted)
     assert files(home) == before
-    if any("cannot keep them from writing" in each for each in found["unseen"]):
+    if any("cannot run those scripts read-only" in each for each in found["unseen"]):
         pytest.skip("this kernel or container offers no way to run them read-only")
     variables = found["interpreters"][0]["variables"]
     assert (variables["CUDA_HOME"], variables["KERAS_BACKEND"]) == (f"{home}/cuda", "jax")

@@ -62,7 +62,7 @@ def test_a_v100_that_pytorch_calls_available_fails_at_listing():
         ProbeError, match=rf"no code for card 1, whose capability is 7\.0, but only for {NEW}"
     ) as caught:
         with_cards((8, 0), (7, 0)).listing()
-    assert "Run site" in BY_NAME["pytorch"].explain("listing", str(caught.value))
+    assert "Run gpulab.stack.site" in BY_NAME["pytorch"].explain("listing", str(caught.value))
 
 
 @pytest.mark.parametrize(

@@ -188,7 +188,7 @@ def test_drift():
     ]
     assert matching.drift([old], A, {"x": old.pins}) == ["tf is in the lock, and not in use.", "x is not in the lock."]
     swapped = {**old.pins, "pip": [{**old.pip[0], "sha256": [digest("other")]}]}
-    assert exact_packages.changes(old.pins, swapped) == ["six 1.10 has other files"]
+    assert exact_packages.changes(old.pins, swapped) == ["six 1.10 (same version, different files)"]
 
 
 def test_two_locks_that_differ_are_an_error_and_copies_are_not(tmp_path):

@@ -240,7 +240,9 @@ def test_the_fused_targets_are_diagnosed():
         "Ignoring visible gpu device (device: 0, name: Radeon RX 7900 XTX, pci bus id: 0000:03:00.0) with AMDGPU "
         "version : gfx1100. The supported AMDGPU versions are gfx1030gfx1100, gfx900, gfx906, gfx908, gfx90a."
     )
-    assert "does not accept gfx1100, since a missing comma" in TensorFlowOnHost().explain("listing", log)
+    assert "does not accept gfx1100, since its list of targets lacks a comma" in TensorFlowOnHost().explain(
+        "listing", log
+    )
     assert "comma" not in TensorFlowOnHost().explain("listing", log.replace("gfx1030gfx1100", "gfx1030"))
 
 
@@ -282,7 +284,7 @@ def test_only_the_card_in_the_wrong_slot_is_named(hardware):
     root = Sysroot(hardware.root)
     facts = host.hardware(root)
     assert rocm.without_node(root, facts["gpus"]).startswith(
-        "The slot of 1002:67df at 0000:04:00.0 carries no PCIe atomics"
+        "The slot of 1002:67df at 0000:04:00.0 does not support PCIe atomics"
     )
     refused = refusal(*facts["gpus"], host={"os": "ubuntu 20.04", "kernel": "5.4.0"})
     assert ["0000:04:00.0" in refused.message, "0000:01:00.0" in refused.message] == [True, False]

@@ -188,7 +188,7 @@ def test_a_reboot_follows_a_last_check_and_the_host_stays_locked_until_then():
 
 @pytest.mark.parametrize(
     ("allowed", "controller", "says"),
-    [(False, False, "gpu_host_reboot: true"), (True, True, "runs Ansible itself"), (True, False, "not rebooted")],
+    [(False, False, "gpu_host_reboot: true"), (True, True, "Ansible itself runs"), (True, False, "not rebooted")],
 )
 def test_no_reboot_without_consent_nor_of_the_controller_nor_of_a_busy_host(allowed, controller, says):
     host = ScriptedHost(answer("reboot-pending"), answer("busy"), controller=controller)
@@ -206,5 +206,5 @@ def test_a_busy_host_is_waited_for(monkeypatch):
 def test_a_busy_host_that_is_not_waited_for_is_not_drained():
     host = ScriptedHost(answer("needed", disruptive=True), answer("busy"))
     found = DriverRun(host, driver_settings(), 0, "Or keep it.").look(check_mode=False)
-    assert found["problem"].endswith("wait for that with gpu_host_wait. Or keep it.")
+    assert found["problem"].endswith("set gpu_host_wait to have the run wait for that. Or keep it.")
     assert (looked(found).work, looked(found).before_hook) == ("tell", "")

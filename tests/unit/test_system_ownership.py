@@ -72,7 +72,7 @@ def test_a_cudnn_that_someone_copied_over_ours_is_neither_overwritten_nor_remove
     library = write(role.folder / "lib64/libcudnn.so.9", "their patched build")
     with pytest.raises(StackError, match="that this role did not put there"):
         role.install("newer")
-    assert "someone replaced the one we put there" in role.remove()["notes"][0]
+    assert "someone replaced the one that this role installed" in role.remove()["notes"][0]
     assert library.read_text() == "their patched build"
 
 

@@ -136,7 +136,7 @@ def test_a_busy_host_is_left_alone_and_each_cause_is_named(host, driver, hooks):
 
 def test_a_host_that_was_drained_in_vain_is_resumed(host, driver, hooks):
     with host.job():
-        driver(host, branch=595, gpu_host_wait="3s", **hooks).failed_with("for all of gpu_host_wait")
+        driver(host, branch=595, gpu_host_wait="3s", **hooks).failed_with("gpu_host_wait ran out")
     assert (host.driver_versions, hook_log(host)) == ({"580.95.05-1"}, ["before 580.95.05", "after 580.95.05"])
 
 

@@ -111,7 +111,7 @@ def test_the_controller_is_never_rebooted(host, driver):
     """Without the stand-in kernel's boot id, the host shares the controller's."""
     boot_id = "/proc/sys/kernel/random/boot_id"
     host.run(f'umount {boot_id} && sed -i "s/$(cat /run/stand-in{boot_id})/$(cat {boot_id})/" /var/lib/gpulab/*.json')
-    driver(host, gpu_host_reboot=True).failed_with("it runs Ansible itself")
+    driver(host, gpu_host_reboot=True).failed_with("Ansible itself runs there")
     host.run(f'sed -i "s/$(cat {boot_id})/$(cat /run/stand-in{boot_id})/" /var/lib/gpulab/*.json')
     host.run(f"mount --bind /run/stand-in{boot_id} {boot_id}")
     assert host.boots == 1

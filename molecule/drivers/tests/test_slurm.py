@@ -45,7 +45,7 @@ def test_check_mode_and_a_run_that_does_not_wait_leave_a_job_and_its_node_alone(
 def test_an_allocation_that_runs_nothing_holds_the_change_back_and_the_node_is_resumed(cluster, change):
     with cluster.allocation():
         run = change(branch=595, gpu_host_wait="1s")
-        run.failed_with(f"Slurm has a job on {NODE}", "for all of gpu_host_wait", "resumed the Slurm node")
+        run.failed_with(f"Slurm has a job on {NODE}", "gpu_host_wait ran out", "resumed the Slurm node")
         cluster.await_state("ALLOCATED")
     assert "580.95.05" in cluster.host.loaded
 
@@ -112,7 +112,7 @@ def test_an_administrators_drain_on_top_of_ours_stays(cluster, start, change):
         run = start(branch=580, gpu_host_wait="10m")
         await_waiting(run)
         cluster.update("State=DRAIN Reason='bad memory'")
-    ansible.finish(run).succeeded().says("no longer ours", "(bad memory)")
+    ansible.finish(run).succeeded().says("The node is not resumed", "(bad memory)")
     assert change(branch=580).succeeded().changed == 0
     assert (cluster.state, cluster.reason) == ("IDLE+DRAIN", "bad memory")
     cluster.update("State=RESUME")

@@ -78,8 +78,8 @@ def spare_account() -> Iterator[Account]:
                 yield Account("gpulab-builder", uid, uid)
                 return
     raise StackError(
-        f"Packages are built under an unused user id from {_SPARE_IDS[0]} to {_SPARE_IDS[-1]}, and this host has none. "
-        "Free one, or run as an ordinary user."
+        f"Packages are built under an unused user id from {_SPARE_IDS[0]} to {_SPARE_IDS[-1]}, but all of those are "
+        "in use on this host. Free one, or run as an ordinary user."
     )
 
 
@@ -96,8 +96,8 @@ def lasting_account(earlier: int | None, setting: str) -> Account:
         if not (_has_a_name(uid) or _processes_of(uid)):
             return Account("gpulab-builder", uid, uid)
     raise StackError(
-        f"Source code is built under an unused user id from {_LASTING_IDS[0]} to {_LASTING_IDS[-1]}, and this host "
-        f"has none. Set {setting}."
+        f"Source code is built under an unused user id from {_LASTING_IDS[0]} to {_LASTING_IDS[-1]}, but all of those "
+        f"are in use on this host. Set {setting}."
     )
 
 

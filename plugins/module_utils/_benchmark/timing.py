@@ -116,7 +116,7 @@ class _Timer:
         timed = [gpu for gpu, card in zip(gpus, cards) if card["status"] == "measured"]
         # Timing the CPU would slow the jobs that it feeds. A low priority does not help across cgroups.
         if any(card["status"] == "busy" for card in cards):
-            cpu: Timing | None = _untimed("busy", "it feeds the jobs on the GPUs")
+            cpu: Timing | None = _untimed("busy", "timing it would slow the jobs on the GPUs")
         else:
             cpu = self._measure([], _ON_THE_CPU) if timed or not gpus else None
         idle = [gpu for gpu in timed if not self._why_busy(gpu)] if self.request["together"] else []

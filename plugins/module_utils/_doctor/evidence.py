@@ -75,7 +75,7 @@ def of_the_host(root: Sysroot, facts: Facts) -> HostEvidence:
     if os.geteuid() != 0 and any(gpu["pcie_atomics"] is None for gpu in amd_cards):
         offered = facts["amdgpu_driver"]["compute_nodes"] if facts["amdgpu_driver"] else []
         if any(gpu["address"] not in offered for gpu in amd_cards):
-            unseen.append("Whether the slots carry PCIe atomics, which needs --become.")
+            unseen.append("Whether the slots support PCIe atomics, which needs --become.")
     return {
         "on_the_bus": on_the_bus,
         "silent": [address for address in on_the_bus if pci.is_silent(root, address)],

@@ -64,7 +64,9 @@ class Examiner:
         found = search.interpreters()
         advice = "Name them in gpu_host_doctor_interpreters."
         if search.closed:
-            self.unseen.append(f"The environments in {listing(sorted(set(search.closed))[:5])}, which are closed.")
+            self.unseen.append(
+                f"The environments in {listing(sorted(set(search.closed))[:5])}, which this user may not read."
+            )
         if search.unfinished:
             self.unseen.append(f"Further environments: the search took too long. {advice}")
         taken = first_of_each_framework(found)
@@ -85,8 +87,8 @@ class Examiner:
             self.unseen.append("The settings in shell files and activation scripts; gpu_host_user_scripts is off.")
         elif opened.skipped_scripts:
             self.unseen.append(
-                "The settings in shell files and activation scripts, since this host cannot keep them from writing. "
-                "To run them all the same, set gpu_host_user_scripts: true."
+                "The settings in shell files and activation scripts, since this host cannot run those scripts "
+                "read-only. To run them all the same, set gpu_host_user_scripts: true."
             )
         elif not opened.logged_in and os.path.isdir(home):
             advice = f"to read them, set {self.request['user_setting']}: {user.name}"
@@ -143,7 +145,7 @@ class Examiner:
         try:
             return own_packages.named_for(interpreter, self.limits["seconds"])
         except (StackError, OSError) as error:
-            self.unseen.append(f"The packages that were named for {interpreter.path}: {str(error).rstrip('.')}.")
+            self.unseen.append(f"The packages that were requested for {interpreter.path}: {str(error).rstrip('.')}.")
             return None
 
     def _measure(

@@ -34,4 +34,4 @@ def _generation_of(interpreter: Interpreter) -> Generation:
     for each in generation.finished(layout, named.name):
         if str(each.prefix) == interpreter.prefix:
             return each
-    raise StackError("its records are not where its path suggests; name it by its link in envs")
+    raise StackError("its records were not found; give its path as envs/NAME/bin/python under the root folder")

@@ -79,7 +79,10 @@ class Environment:
         if kernel:
             self._kernel.check_name_is_free()
         if recipe.image and self._layout.shared:
-            raise StackError(f"'{self._name}' is a container, whose image each host has alone. Leave the shared root.")
+            raise StackError(
+                f"'{self._name}' is a container environment, which cannot be in a shared root because each host keeps "
+                "its own image. Unset conda_env_shared_root for this host."
+            )
         target, built = self._matching(recipe), False
         if target is None:
             tools.architecture()  # It refuses a host for which there are no tools.
@@ -268,8 +271,8 @@ class Environment:
         if before and before.number == target.number:
             if added := before.added_by_hand():
                 self._warnings.append(
-                    f"'{self._name}' has packages that were installed by hand: {listing(added)}. "
-                    "List them to keep them at the next change."
+                    f"'{self._name}' has packages that were installed by hand: {listing(added)}. Add them to its "
+                    "packages in your settings, or the next build will not have them."
                 )
         elif before and (work := inventory.changes(before).work):
             self._warnings.append(

@@ -22,7 +22,9 @@ def compared(old: Pins, new: Pins) -> list[PackageChange]:
 
 def _line(change: PackageChange) -> str:
     name, old, new = change["name"] + (" (conda)" if change["kind"] == "conda" else ""), change["old"], change["new"]
-    return f"{name} {old} has other files" if old == new else f"{name} {old or 'none'} -> {new or 'none'}"
+    return (
+        f"{name} {old} (same version, different files)" if old == new else f"{name} {old or 'none'} -> {new or 'none'}"
+    )
 
 
 def _compared(

@@ -232,7 +232,7 @@ def _is_anothers_cache(folder: Path) -> bool:
 def _absolute(path: str, variable: str) -> Path:
     chosen = os.path.expanduser(path)
     if not os.path.isabs(chosen):
-        raise StackError(f"The root '{chosen}' is a relative path. Set {variable} to an absolute one.")
+        raise StackError(f"The root folder '{chosen}' is a relative path. Set {variable} to an absolute one.")
     return Path(os.path.realpath(chosen))
 
 
@@ -247,7 +247,11 @@ def _nearest_folder(path: Path) -> Path:
 def _require_a_way_to(shared: Path) -> None:
     nearest = _nearest_folder(shared)
     if os.path.isdir(nearest) and not os.access(nearest, os.X_OK):
-        who = "root, whom the file server takes for nobody" if os.geteuid() == 0 else Account.current().name
+        who = (
+            "root, which the file server maps to the user nobody (root_squash)"
+            if os.geteuid() == 0
+            else Account.current().name
+        )
         raise StackError(
             f"Cannot reach {shared}, the conda_env_shared_root: {nearest} is closed to {who}. "
             f"Run `chmod o+rx {nearest}` as its owner."

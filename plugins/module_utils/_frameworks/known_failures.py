@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import Mapping
 
-PLAN_AGAIN = "Run site, which chooses a build that suits the cards and the driver."
+PLAN_AGAIN = "Run gpulab.stack.site, which chooses a build that suits the cards and the driver."
 OLD_CUDNN_NEEDED = (
-    "cuDNN has no code for capabilities below 7.5 from 9.11 on. On such a card, remove whatever asks for a cuDNN "
-    "after 9.10 from your packages, and run site."
+    "cuDNN 9.11 and later have no code for compute capabilities below 7.5. On such a card, remove whatever asks for a "
+    "cuDNN after 9.10 from your packages, and run gpulab.stack.site."
 )
 OF_THE_RUNTIMES = {
     r"no kernel image|NO_BINARY_FOR_GPU|ErrorNoBinaryForGpu|invalid device function": (

@@ -49,7 +49,7 @@ StandardOutput=journal+console
 def require_place() -> None:
     """Refuse a program's path that is taken, or that others could change: root runs it at every boot."""
     for path in (PROGRAM, runners.GENERATOR):
-        trust.require(path, "bake on another image")
+        trust.require(path, "start from another base image")
         if os.path.lexists(path) and path not in Ledger.of("image").files:
             raise StackError(f"{path} is in the way, and gpulab.stack did not make it. Move it away and run again.")
 

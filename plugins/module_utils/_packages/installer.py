@@ -190,7 +190,10 @@ class PackageInstaller:
         others = self.manager.held() - set(self.ledger.holds)
         held = [each.name for each in (*transaction.added, *transaction.removed) if each.name in others]
         if held and not self.removes_conflicts:
-            raise StackError(f"Someone holds {listing(held)}, which must change. Release the hold, {self._consent}.")
+            raise StackError(
+                f"This run must change {listing(held)}, which someone has put on hold. Release the hold, "
+                f"{self._consent}."
+            )
         free = shutil.disk_usage(disk).free
         if free < transaction.bytes:
             raise StackError(f"The packages need {size(transaction.bytes)} under {disk}, and {size(free)} is free.")

@@ -25,7 +25,10 @@ def asker(request: CheckupRequest) -> Account:
     name = request["user"]
     account = Account.named(name) if name else Account.current()
     if os.geteuid() != 0 and account.uid != os.geteuid():
-        raise StackError(f"Only root can look as '{name}'. Use --become, or leave {request['user_setting']} unset.")
+        raise StackError(
+            f"Only root can examine the host as the user '{name}'. Use --become, or leave {request['user_setting']} "
+            "unset."
+        )
     if not name and account.uid == 0 and "SUDO_USER" in os.environ:
         return Account.named(os.environ["SUDO_USER"])
     return account

@@ -67,7 +67,7 @@ def _verify(settings: CheckSettings, root: Sysroot, faults_of_cards: list[str]) 
     checks, whole = beside_jobs.verify(settings["requests"], root)
     verdict.record([*faults_of_cards, *beside_jobs.failures(checks)], whole=whole)
     if not whole:
-        print("Jobs have the node, so a part of the verification was left out.")
+        print("Jobs are using the node, so a part of the verification was left out.")
     return checks
 
 

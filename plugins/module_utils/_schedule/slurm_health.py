@@ -48,7 +48,7 @@ def main(settings: CheckSettings) -> int:
             return 0
         slurm = Slurm.of_this_host(root, os.environ.get("SLURMD_NODENAME"), _CALL_SECONDS)
         if not slurm:
-            raise StackError("This host is no Slurm node: no slurmd runs, and no slurm.conf names it.")
+            raise StackError("This host is not a Slurm node: no slurmd runs, and no slurm.conf names it.")
         if not any(map(_is_our_concern, slurm.nodes())):
             print("Not checked: the node is out of service for another reason.")
             return 0

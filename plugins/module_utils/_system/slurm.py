@@ -139,8 +139,8 @@ class Slurm:
     def resume(self, node: SlurmNode) -> None:
         if "INVALID_REG" in node.state:
             raise StackError(
-                f"Slurm cannot resume {node.name}, whose slurmd reported less than slurm.conf gives it, as it does "
-                "if it starts before the GPUs are there. Restart slurmd."
+                f"Slurm cannot resume {node.name}, because slurmd reported fewer resources than slurm.conf lists for "
+                "it. That happens if slurmd starts before the GPUs are ready. Restart slurmd."
             )
         # Slurm 24.11 without accounting keeps the last reason, under which its own next drain would pass for ours.
         self._scontrol("update", f"NodeName={node.name}", "State=RESUME", "Reason=in service when gpulab.stack left it")

@@ -34,7 +34,8 @@ def start(workspace: Workspace, spec: RunnerSpec, traits: WheelTraits, user: Acc
         workspace.work.mkdir(exist_ok=True)
         if workspace.last_attempt.get("uid", user.uid) != user.uid:
             raise StackError(
-                f"{workspace.work} is another user's. Set tensorflow_build_user back, or delete {workspace.folder}."
+                f"{workspace.work} belongs to another user. Set tensorflow_build_user to that user, or delete "
+                f"{workspace.folder}."
             )
         if os.geteuid() == 0:
             os.chown(workspace.work, user.uid, user.gid)

@@ -197,7 +197,7 @@ def judged(climb: Climb, demand: Demand) -> Climb:
 
 
 def advice(fault: BrokenImport) -> str:
-    exemption = f"If it cannot be imported by design, add {fault['package']} to skip_imports and run site."
+    exemption = f"If it cannot be imported by design, add {fault['package']} to skip_imports and run gpulab.stack.site."
     return f"{fault['cure']} {exemption}".strip()
 
 

@@ -10,8 +10,8 @@ _EXCUSES = (
     (r"lib(cuda|nvidia-ml)\.so[.\d]*: cannot open", "needs NVIDIA's driver"),
     (r"does not support Linux|No module named '(winreg|msvcrt)'|'(windll|WinDLL)'", "is for another operating system"),
     # Jupyter brings these, so freezes name them. They serve only those who also have the other package.
-    (r"^matplotlib-inline: .*No module named 'matplotlib'", "serves only Matplotlib, which is not installed"),
-    (r"^qtpy: .*No Qt bindings could be found", "serves only Qt, which is not installed"),
+    (r"^matplotlib-inline: .*No module named 'matplotlib'", "is used only with Matplotlib, which is not installed"),
+    (r"^qtpy: .*No Qt bindings could be found", "is used only with Qt, which is not installed"),
 )
 _DESKTOP_LIBRARY = r"lib(?:xcb|GL|glib-2\.0|gthread-2\.0|SM|ICE|X\w+)\.so[.\d]*: cannot open"
 _LIBRARY_CURES = (

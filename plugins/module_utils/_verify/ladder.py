@@ -192,8 +192,8 @@ class Ladder:
             if gpu is None:
                 raise RungError(
                     "devices",
-                    f"{label(wanted)} is not on this host. If it was taken out, "
-                    "run site with gpu_host_accept_gpus=true.",
+                    f"{label(wanted)} is not on this host. If it was taken out, run gpulab.stack.site with "
+                    "gpu_host_accept_gpus=true.",
                 )
             if gpu["driver"] not in ("amdgpu" if self._rocm else "nvidia", None):
                 raise RungError("devices", f"{label(gpu)} is bound to {gpu['driver']}, not to its vendor's driver.")
@@ -239,7 +239,7 @@ class Ladder:
     def _probe_kfd(self, rung: Rung, home: Path, env: dict[str, str], *libraries: str) -> KfdAnswer:
         done = self._run(kfd_probe, home, env, _DRIVER_SECONDS, *libraries)
         if not done.ok:
-            raise RungError(rung, f"A look at the GPUs and ROCm's libraries {done.ending}.", done.output)
+            raise RungError(rung, f"The check of the GPUs and ROCm's libraries {done.ending}.", done.output)
         return cast(KfdAnswer, json.loads(done.stdout.splitlines()[-1]))
 
     def _probe_cuda(self, home: Path, env: dict[str, str]) -> CudaAnswer:

@@ -37,8 +37,8 @@ def without_node(root: Sysroot, cards: Sequence[GpuFacts]) -> str | None:
             )
         if amd.atomics(root, card["address"] or "") is False:
             return (
-                f"The slot of {label(card)} carries no PCIe atomics, so the kernel does not offer it for computing. "
-                "Move it to one of the CPU's slots."
+                f"The slot of {label(card)} does not support PCIe atomics, so the kernel does not offer it for "
+                "computing. Move it to one of the CPU's slots."
             )
         return (
             f"The KFD topology does not list {label(card)}. If the kernel's log says `PCI rejects atomics`, move the "
@@ -124,7 +124,7 @@ def unfit(target: Generation, probe: Callable[..., KfdAnswer]) -> str | None:
         if name in packages
     ]
     cure = (
-        "Run site with --become"
+        "Run gpulab.stack.site with --become"
         if rocm["folder"]
         else (
             f"If files were deleted from the environment, remove it with {framework.name}_state: absent and install it "

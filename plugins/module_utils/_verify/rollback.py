@@ -62,8 +62,8 @@ def roll_back(verification: Verification, current: Generation, number: int | Non
         "story": [
             f"{name} {verb} from generation {current.number} to {target.number}.",
             *exact_packages.changes(current.lock, target.lock),
-            "Restore your settings and lock too, or the next run that applies them goes forward again.",
-            "So does a run in which its state is latest.",
+            "Restore your settings and lock too, or the next run that applies them will undo this rollback.",
+            "A run in which the environment's state is latest will also undo it.",
         ],
     }
 
@@ -90,8 +90,8 @@ def _previous(current: Generation, role: str) -> Generation:
     previous = next((others[number] for number in past.used if number in others), None)
     if previous is None:
         raise StackError(
-            f"'{current.name}' has no generation that was in use before {current.number}. "
-            "Run site with your earlier settings and lock."
+            f"'{current.name}' has no generation that was in use before {current.number}. Run gpulab.stack.site with "
+            "your earlier settings and lock."
         )
     if past.staged in others:
         raise StackError(

@@ -59,7 +59,9 @@ def divide(
             if grant.mig and not grant.in_a_job
             else "Run in a job that has a GPU, such as one from `srun --gres=gpu:1`, or outside any job."
         )
-        raise NotGrantedError("devices", f"This process was given no planned GPU: {listing(withheld)}. {cure}")
+        raise NotGrantedError(
+            "devices", f"This process may not use any of the planned GPUs: {listing(withheld)}. {cure}"
+        )
     withheld += [f"any other MIG instance of {label(gpu)}" for gpu in gpus if gpu["address"] in grant.mig]
     return Share(gpus, processes, withheld)
 

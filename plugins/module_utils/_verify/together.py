@@ -67,9 +67,9 @@ def judge(done: Completed, seconds: int, framework: HostFramework) -> JointOutco
     if "copies" not in found:
         if hung or any(event.get("passed") == "start" for event in events):  # Otherwise it never came to the cards.
             problem += (
-                f" Each card computes alone. {_BUS} {framework.title} has no setting that avoids such copies. Until "
-                "the host is mended, keep one card with gpu_host_exclude_gpus; or, if no job uses two cards, set "
-                f"{role}_verify: listing, which computes nothing."
+                f" Each card works on its own. {_BUS} {framework.title} has no setting that avoids such copies. Until "
+                "the host is fixed, list all cards but one in gpu_host_exclude_gpus; or, if no job uses two cards, "
+                f"set {role}_verify: listing, which computes nothing."
             )
         return JointOutcome(found, problem, is_fatal=True)
     reasons = _NCCL_WARNING.findall(done.stdout)

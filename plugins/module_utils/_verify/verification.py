@@ -99,10 +99,14 @@ class Verification:
         """Why no earlier pass holds."""
         last = record.last_pass(target)
         if not last:
-            return "it has not passed on this host"
+            return "it has not passed verification on this host"
         then, now = last["circumstances"], self._circumstances(target, planned, asked or acceptance.asked_of(target))
         changed = listing(what for key, what in _CIRCUMSTANCES.items() if then.get(key) != now.get(key))
-        return f"{changed} changed since it passed" if changed else "its last pass proved less than is asked now"
+        return (
+            f"{changed} changed since it was verified"
+            if changed
+            else "its last verification tested less than is asked for now"
+        )
 
     def _covers(
         self, last: record.LastPass, target: Generation, planned: Sequence[GpuIdentity], asked: Acceptance
@@ -235,7 +239,11 @@ def none_in_use(layout: Layout, frameworks: Collection[HostFramework]) -> StackE
     """The error for a root in which these frameworks have no environment."""
     in_use = (generation.current(layout, name) for name in layout.environment_names())
     others = sorted({framework_of(each.labels) or "" for each in in_use if each} - {""})
-    also = f" It has environments of {listing(others)}; gpu_host_frameworks says which are meant." if others else ""
+    also = (
+        f" It has environments of {listing(others)}. To use those, list their frameworks in gpu_host_frameworks."
+        if others
+        else ""
+    )
     return StackError(
         f"No {listing((each.title for each in frameworks), 'or')} environment is in use under {layout.root}. "
         f"Run gpulab.stack.site first, or use the same --become and conda_env_root as that run.{also}"
@@ -245,7 +253,9 @@ def none_in_use(layout: Layout, frameworks: Collection[HostFramework]) -> StackE
 def remarks(check: Check) -> list[str]:
     """What a pass leaves open, as sentences."""
     withheld = check.get("withheld") if check["status"] == "passed" else None
-    partial = [f"Only what this process was granted was tried. Not tried: {listing(withheld)}."] if withheld else []
+    partial = (
+        [f"Only the GPUs that this process may use were tested. Not tested: {listing(withheld)}."] if withheld else []
+    )
     return [*partial, *check.get("warnings", [])]
 
 

@@ -74,7 +74,7 @@ class Fleet:
         kind, measure, figures = _kind(result, card, name), MEASURES[name], card["results"][name]
         siblings = self._medians[kind]
         # The upper quartile holds where half of the fleet is slow, and ignores one card that is overclocked.
-        references = {f"its {count(len(siblings) - 1, 'sibling')}": siblings[math.ceil(0.75 * len(siblings)) - 1]}
+        references = {count(len(siblings) - 1, "identical card"): siblings[math.ceil(0.75 * len(siblings)) - 1]}
         own = [
             (each["results"][name]["median"], each["date"])
             for each in result["earlier"]
@@ -88,13 +88,19 @@ class Fleet:
                 yield f"{measure.title}: {measure.amount(figures['median'])}, {share}"
 
     def _slow(self, card: CardTiming, slow: dict[MeasureName, list[str]]) -> Finding:
-        cause, fix = "The host shows no cause.", "Run it again, and watch the card's clock and temperature meanwhile."
+        cause, fix = (
+            "Nothing on the host points to a cause.",
+            "Run it again, and watch the card's clock and temperature meanwhile.",
+        )
         if "host_to_device" in slow and 0 < _generation(card) < self._generations[card["pci_id"]]:
-            cause = f"Its link runs at PCIe {_generation(card)}, a sibling's at {self._generations[card['pci_id']]}."
-            fix = "If the board can do more, check the slot's speed in the firmware, and any riser."
+            cause = (
+                f"Its link runs at PCIe {_generation(card)}, and an identical card's at "
+                f"{self._generations[card['pci_id']]}."
+            )
+            fix = "If the motherboard supports a faster link, check the slot's speed in the firmware, and any riser."
         elif not {"matmul_fp32", "matmul_fp16"}.intersection(slow):
             cause = "Its arithmetic is at full speed, so the CPU or the memory that feeds it is slow or busy."
-            fix = "Look for other jobs with `top`, and at the CPU's governor."
+            fix = "Look for other jobs with `top`, and check the CPU's frequency governor."
         evidence = [line for lines in slow.values() for line in lines]
         return Finding("The card is slow", evidence, cause, fix, label(card), warning=True, code=SLOW, follows=[SPEED])
 

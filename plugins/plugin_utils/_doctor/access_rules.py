@@ -64,7 +64,9 @@ def shut_out(case: Case, vendor: Vendor | None, user: str, nodes: list[str]) -> 
             else f"{node} does not exist"
             for node in nodes
         ],
-        f"{user} is not in {listing(groups)}, so only root computes." if groups else "Their nodes are closed to users.",
+        f"{user} is not in {listing(groups)}, so they cannot use the GPUs, although root can."
+        if groups
+        else "The permissions of the device nodes keep ordinary users out.",
         fix,
         vendor=vendor,
     )
@@ -87,7 +89,7 @@ def _confined(case: Case) -> Iterator[Finding]:
         if not any(map(case.offers, case.cards(vendor))):
             yield Finding(
                 "A control group keeps this session from every GPU",
-                [f"{listing(nodes)}: refused, and not by the mode"],
+                [f"{listing(nodes)}: access is denied, and the file permissions are not the reason"],
                 "A scheduler gives cards only to jobs that asked for them.",
                 "Run it inside a job that has a GPU, such as `srun --gpus=1`.",
                 vendor=vendor,
@@ -106,7 +108,8 @@ def _busy(case: Case) -> Iterator[Finding]:
                 "Another job holds this card",
                 [*reasons, *jobs],
                 "The card is busy, not broken. A new job fails there, often with CUBLAS_STATUS_NOT_INITIALIZED.",
-                f"Wait, or use another card. {advice}" + ("" if jobs else " The holder may be in another container."),
+                f"Wait, or use another card. {advice}"
+                + ("" if jobs else " The other job may be in another container."),
                 str(gpu),
                 warning=True,
             )

@@ -32,7 +32,7 @@ def _not_bound(case: Case) -> Iterator[Finding]:
         if option:
             cause, fix = f"The kernel's command line has {option}.", "Take it out of /etc/default/grub, and reboot."
         elif file:
-            cause, fix = f"{file} bars the module.", "Delete that line, and run `sudo modprobe amdgpu`."
+            cause, fix = f"{file} blacklists the module.", "Delete that line, and run `sudo modprobe amdgpu`."
         else:
             cause, fix = "Its firmware is missing, or the driver is older than the card.", f"Run `{SITE}`."
         state = f"It is bound to {gpu.driver or 'no driver'}"
@@ -41,13 +41,14 @@ def _not_bound(case: Case) -> Iterator[Finding]:
 
 @RULES.add("pcie-atomics", breaks=[DRIVER])
 def _atomics(case: Case) -> Iterator[Finding]:
-    """The card's slot carries no PCIe atomics."""
+    """The card's slot does not support PCIe atomics."""
     for gpu in _without_node(case):
         if gpu.driver == "amdgpu" and _lacks_atomics(case, gpu):
             yield Finding(
-                "This card's slot carries no PCIe atomics",
+                "This card's slot does not support PCIe atomics",
                 ["It is on the bus, and not in the KFD topology", *case.logged("PCI rejects atomics")],
-                "The kernel offers such a card for computing only where every bridge up to the CPU carries them.",
+                "The kernel offers such a card for computing only if every PCIe bridge between it and the CPU "
+                "supports them.",
                 "Move it to one of the CPU's own slots. Installing anything again will not help.",
                 str(gpu),
             )
@@ -82,7 +83,8 @@ def _mixed(case: Case) -> Iterator[Finding]:
         yield Finding(
             "The distribution's ROCm packages are mixed with AMD's",
             [f"{name} {version} is not AMD's" for name, version in foreign.items()],
-            "Their version numbers outrank AMD's, so AMD's other packages stop with unmet dependencies.",
+            "Their version numbers are higher than AMD's, so AMD's other packages fail to install with unmet "
+            "dependencies.",
             f"Remove {listing(foreign)} and run `{SITE}`, which gives AMD's repository the higher priority.",
             warning=True,
         )

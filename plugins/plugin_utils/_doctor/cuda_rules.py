@@ -127,9 +127,9 @@ def _too_old(env: ExaminedPython) -> Iterator[Finding]:
     lack = _lack_of_code(env, older=True)
     if lack:
         yield Finding(
-            f"This {env.title} has dropped the card",
+            f"The card is too old for this {env.title}",
             [*lack, *env.said("Ignoring visible gpu device")],
-            f"Each build carries code for a range of GPU generations only. {env.wording.without_code}".strip(),
+            f"Each build has code for only some GPU families. {env.wording.without_code}".strip(),
             env.replacement,
         )
 
@@ -186,9 +186,10 @@ def _old_driver(env: ExaminedPython) -> Iterator[Finding]:
         yield Finding(
             f"The driver is too old for this {env.title}",
             [f"{env.release_name} {sentence}" if sentence else f"The driver is {env.case.loaded_version}", *said],
-            "The driver compiles the kernels without machine code for the card, and knows no PTX newer than itself."
+            "Kernels that have no machine code for the card are compiled from PTX by the driver, which cannot read "
+            "PTX from a newer CUDA release."
             if for_ptx
-            else "Each CUDA release needs a driver of its own age or newer.",
+            else "Each CUDA release has a minimum driver version.",
             (f"{upgrade} Or keep the driver. {env.in_place}" if env.in_place else upgrade)
             if wish
             else f"Install a newer driver. Or: {env.replacement}",
@@ -203,9 +204,9 @@ def _missing(env: ExaminedPython) -> Iterator[Finding]:
         return
     others = [path for name in lacking for path in env.at_hand(library_stem(name))[:1]]
     yield Finding(
-        "CUDA libraries are missing" + (", and those at hand are of another release" if others else ""),
-        [f"{env.release_name} cannot load {listing(lacking)}", *(f"{path} is not it" for path in others[:3])],
-        f"{env.title} needs exactly these. {env.wording.without_libraries}",
+        "CUDA libraries are missing" + (", and the installed ones are of another release" if others else ""),
+        [f"{env.release_name} cannot load {listing(lacking)}", *(f"{path} is another version" for path in others[:3])],
+        f"{env.title} needs exactly these versions. {env.wording.without_libraries}",
         f"{env.restore_cuda()} {env.rebuild}".strip(),
     )
 
@@ -278,7 +279,7 @@ def _old_cudnn(env: ExaminedPython) -> Iterator[Finding]:
 
 @RULES.add("cudnn-too-new", breaks=[COMPUTING], follows=["cuda-library-shadowed", "gpu-too-old"])
 def _new_cudnn(env: ExaminedPython) -> Iterator[Finding]:
-    """cuDNN has dropped the card."""
+    """The card is too old for the installed cuDNN."""
     loaded = env.found.get("cudnn")
     if not (loaded and is_unproven_on_cuda(env)):
         return
@@ -293,9 +294,9 @@ def _new_cudnn(env: ExaminedPython) -> Iterator[Finding]:
         if dropped and versions.numeric_order(loaded) >= versions.numeric_order(first):
             name = next((each["name"] for each in env.distributions if "cudnn" in each["name"]), None)
             yield Finding(
-                "This cuDNN has dropped the card",
+                "The card is too old for this cuDNN",
                 [f"cuDNN is {loaded}", f"The host has {listing(dropped)}"],
-                f"cuDNN {first} ended its support for that generation, and pip takes the newest.",
+                f"cuDNN {first} dropped support for that GPU family, and pip installs the newest cuDNN by default.",
                 env.install(f"{name}<{first}") if name else f"Run `conda install -c conda-forge 'cudnn<{first}'`.",
             )
             return

@@ -47,7 +47,8 @@ def _keras(env: ExaminedPython) -> Iterator[Finding]:
         yield Finding(
             "Keras is set to a back end that is not installed",
             [f"Its back end is {backend}", env.setting("KERAS_BACKEND") or "KERAS_BACKEND is not set"],
-            "`import keras` fails. It goes by KERAS_BACKEND, then by ~/.keras/keras.json, and else takes TensorFlow.",
+            "`import keras` fails. Keras takes its back end from KERAS_BACKEND, then from ~/.keras/keras.json, and "
+            "defaults to TensorFlow.",
             f"Run `export KERAS_BACKEND={own}`.",
             warning=True,
         )
@@ -56,4 +57,4 @@ def _keras(env: ExaminedPython) -> Iterator[Finding]:
 def notes(env: ExaminedPython) -> list[str]:
     """The defects on these cards that no package cures, and that do not stop it from computing."""
     lasting = (each for each in env.defects if each.capability and not each.constraints and each.grade != "refused")
-    return [f"Of {env.release_name} in {env.path}: {each.message}." for each in lasting]
+    return [f"About {env.release_name} in {env.path}: {each.message}." for each in lasting]

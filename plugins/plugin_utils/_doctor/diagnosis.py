@@ -79,7 +79,7 @@ def _of_python(frameworks: list[ExaminedPython]) -> list[Finding]:
 
 def _notes(env: ExaminedPython) -> list[str]:
     settings = [env.setting(name) for name in env.hiding_variables] if env.found.get("listed") else []
-    return [*(f"{env.path} sees only the cards of {setting}." for setting in settings), *env.doctor.notes(env)]
+    return [*(f"{env.path} sees only the cards selected by {setting}." for setting in settings), *env.doctor.notes(env)]
 
 
 def _summary(env: ExaminedPython) -> InterpreterSummary:

@@ -47,7 +47,8 @@ def _off_the_bus(case: Case) -> Iterator[Finding]:
             yield Finding(
                 "The card has fallen off the bus",
                 ["Its PCI configuration reads as all ones" if silent else "", *said, case.smi_message if lost else ""],
-                "It stopped answering. The usual reasons are its power, heat, or its seat or riser; not software.",
+                "It stopped answering. The usual causes are not in software: a power fault, overheating, a loose card "
+                "or a bad riser.",
                 "When the host is idle, power it off and on; a reboot may not reset the card. If it happens again, "
                 "reseat the card and its power cables, and check the power supply and the fans.",
                 str(gpu),
@@ -122,8 +123,8 @@ def _no_gpu(case: Case) -> Iterator[Finding]:
             "This host has no GPU",
             [*signs, *_none_found(case)],
             "No card is fitted, or the firmware does not see it.",
-            "Check the card's seat and power cables, and turn on Above 4G Decoding in the firmware. On a login node, "
-            "run the doctor on a compute node.",
+            "Check that the card is seated and its power cables are connected, and turn on Above 4G Decoding in the "
+            "firmware. On a login node, run the doctor on a compute node.",
             warning=not _drivers(case),
         )
 
@@ -145,7 +146,7 @@ def _low_memory(case: Case) -> Iterator[Finding]:
             f"{case.titles} needs about {need} MB to start.",
             "Add memory, or raise the container's or the job's limit."
             if total < need
-            else "End what fills it, or wait.",
+            else "Stop the processes that use the memory, or wait for them to end.",
             warning=total >= need,
             blameless=not killed,
         )

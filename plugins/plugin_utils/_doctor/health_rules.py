@@ -40,7 +40,7 @@ def _remapping_failed(case: Case) -> Iterator[Finding]:
         "row-remapping-failed",
         "The card could not remap a bad row of its memory",
         "The bad row stays in use, and neither a reset nor a reboot cures that.",
-        f"Keep jobs off it, with its address {{address}} in gpu_host_exclude_gpus, and {_REPLACE}",
+        f"Keep jobs off it by adding its address {{address}} to gpu_host_exclude_gpus, and {_REPLACE}",
     )
 
 
@@ -75,7 +75,7 @@ def _retirement_pending(case: Case) -> Iterator[Finding]:
         case,
         "page-retirement-pending",
         "A bad page of the card's memory awaits retirement",
-        "Until the card is started anew, a job can still be given that page.",
+        "Until the card is restarted, a job can still be given that page.",
         "Reboot when the host is idle.",
     )
 

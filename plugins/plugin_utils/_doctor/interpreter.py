@@ -265,7 +265,7 @@ class ExaminedPython(ProbedPython, abc.ABC):
 
     @property
     def unexplained(self) -> str:
-        return f"No rule of the doctor's knows why. The evidence above is all that {self.title} says."
+        return f"The doctor does not recognize the cause. The evidence above is all that {self.title} reports."
 
     @property
     def site(self) -> str:
@@ -365,7 +365,7 @@ class ExaminedPython(ProbedPython, abc.ABC):
         except StackError as refusal:
             if isinstance(refusal, RefusalError) and refusal.alternatives:
                 return f"With its default settings gpulab.stack.site refuses this host: {refusal}"
-            return f"gpulab.stack.site has no remedy either: {refusal}"
+            return f"gpulab.stack.site cannot fix this either: {refusal}"
         release = f"{self.title} {planned['internal']['version']}"
         return f"`{self.site}` builds {release} for this host, and leaves other environments alone."
 

@@ -54,7 +54,7 @@ def _why_unbuilt(case: Case, vendor: Vendor, driver: DriverEvidence, release: st
         fix = f"Run {site}, which installs it and has DKMS use it." if uses_dnf else f"Run {by_hand}."
         return f"The compiler is not {compiler}, which built this kernel.", fix
     if driver["build_failure"]:
-        return build_failure_cause(driver), f"Mend that and run {build}, or run {site}."
+        return build_failure_cause(driver), f"Fix that and run {build}, or run {site}."
     return "DKMS has not built it for this kernel.", f"Run {build}."
 
 

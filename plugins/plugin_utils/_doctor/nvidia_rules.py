@@ -67,7 +67,8 @@ def _two_owners(case: Case) -> Iterator[Finding]:
                 "NVIDIA's runfile installed a driver" if runfile else "",
                 *(f"{name} is {each}" for each, name in one_each.items()),
             ],
-            "Each overwrites the other's files. A distribution's toolkit package often drags the second one in.",
+            "Each overwrites the other's files. The second one is often installed as a dependency of the "
+            "distribution's CUDA toolkit package.",
             f"Keep one: run `{SITE} -e nvidia_driver_update=true -e nvidia_driver_remove_conflicts=true`.",
             warning=True,
         )
@@ -99,10 +100,10 @@ def _wrong_branch(case: Case) -> Iterator[Finding]:
         for wanted in (need.drivers if need else "", first):
             if not versions.matches(version.partition(".")[0], wanted) and not case.offers(gpu):
                 yield Finding(
-                    "This driver does not serve this card",
+                    "This driver does not support this card",
                     [f"The driver is {version}", *case.logged("Legacy drivers|not supported by")],
                     f"The card needs a driver {versions.in_words(wanted)}.",
-                    f"Run `{SITE}`, which changes to a branch that serves every card.",
+                    f"Run `{SITE}`, which changes to a branch that supports every card.",
                     str(gpu),
                 )
                 break
@@ -116,9 +117,9 @@ def _nouveau(case: Case) -> Iterator[Finding]:
     rebuild = "`sudo update-initramfs -u` (or `sudo dracut --force`)"
     if taken:
         yield Finding(
-            f"{taken[0].driver} holds the cards, so NVIDIA's driver cannot",
-            [*(f"{gpu} is bound to {gpu.driver}" for gpu in taken), f"{barred} bars nouveau" if barred else ""],
-            "The initramfs was built before the blacklist, and still loads it." if barred else "Nothing bars it.",
+            f"{taken[0].driver} holds the cards, so NVIDIA's driver cannot use them",
+            [*(f"{gpu} is bound to {gpu.driver}" for gpu in taken), f"{barred} blacklists nouveau" if barred else ""],
+            "The initramfs was built before the blacklist, and still loads it." if barred else "It is not blacklisted.",
             (f"Run {rebuild}" if barred else f"Put `blacklist {taken[0].driver}` in /etc/modprobe.d, run {rebuild}")
             + f" and reboot. Or run `{SITE} -e gpu_host_reboot=true`.",
         )
@@ -132,7 +133,7 @@ def _not_loaded(case: Case) -> Iterator[Finding]:
     if case.cards("nvidia") and not case.loaded_version and _is_on_disk(case) and not unbuilt:
         yield Finding(
             "NVIDIA's module is installed, and not loaded",
-            ["/proc/driver/nvidia does not exist", f"{barred} bars it" if barred else "", *case.logged("NVRM")],
+            ["/proc/driver/nvidia does not exist", f"{barred} blacklists it" if barred else "", *case.logged("NVRM")],
             "It is blacklisted." if barred else "Nothing has loaded it since it was installed, or it failed to start.",
             (f"Take its line out of {barred} (`sudo prime-select nvidia` on a laptop), then run" if barred else "Run")
             + " `sudo modprobe nvidia nvidia-uvm --all`.",
@@ -141,7 +142,7 @@ def _not_loaded(case: Case) -> Iterator[Finding]:
 
 @RULES.add("driver-library-mismatch", breaks=[DRIVER], follows=["two-driver-owners"])
 def _mismatch(case: Case) -> Iterator[Finding]:
-    """The libraries were upgraded under the loaded module."""
+    """The libraries were upgraded while the old module was loaded."""
     loaded, library, on_disk = case.loaded_version, case.nvidia["library"], _module(case)
     differs = loaded and library and loaded != library and "devices" not in case.cuda
     if case.machine.wsl or not (differs or case.smi_status == "mismatch"):
@@ -159,8 +160,8 @@ def _mismatch(case: Case) -> Iterator[Finding]:
             case.smi_message,
             *case.evidence["users"],
         ],
-        "The packages were upgraded under the loaded module, usually by unattended upgrades. Running jobs go on; new "
-        "ones get no GPU.",
+        "The packages were upgraded while the old module was loaded, usually by unattended upgrades. Running jobs go "
+        "on; new ones get no GPU.",
         f"{fix} `nvidia_driver_update: true` also holds the packages from then on." if case.has_own_kernel else fix,
     )
 
@@ -245,7 +246,7 @@ def _fabric_mismatch(case: Case) -> Iterator[Finding]:
     fabric = case.nvidia["fabric"]
     if fabric and _fabric_fault(case) == "mismatch":
         yield Finding(
-            "The fabric manager is not the driver's",
+            "The fabric manager's version does not match the driver's",
             [f"It is {fabric['version']}, and the driver is {case.loaded_version}"],
             "The whole version must match, not only the branch.",
             f"Run `{SITE}`, which installs and holds the one for the driver {case.loaded_version}.",
@@ -308,7 +309,7 @@ def _mig(case: Case) -> Iterator[Finding]:
             yield Finding(
                 "The card is in MIG mode, and has no instance",
                 ["nvidia-smi shows MIG as enabled", case.cuda["error"]],
-                "Instances do not outlast a reboot, and the mode does.",
+                "A reboot deletes MIG instances, but leaves MIG mode on.",
                 f"Create one with `sudo nvidia-smi mig -i {gpu.address} -cgi 0 -C`, or end the mode with "
                 f"`sudo nvidia-smi -i {gpu.address} -mig 0`.",
                 str(gpu),
@@ -338,7 +339,8 @@ def _not_started(case: Case) -> Iterator[Finding]:
             yield Finding(
                 "The driver could not start this card",
                 ["It is on the bus, and CUDA does not offer it", *said],
-                "Its power, its address space or its firmware failed. Inside a job, the scheduler may only hide it.",
+                "Its power, its address space or its firmware failed. Inside a job, the card may instead be healthy "
+                "and hidden by the scheduler.",
                 "Check its power cables, turn on Above 4G Decoding in the firmware, and power the host off and on.",
                 str(gpu),
                 warning=not said,

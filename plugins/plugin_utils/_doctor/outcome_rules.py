@@ -30,7 +30,9 @@ def _cpu_only(env: ExaminedPython) -> Iterator[Finding]:
                 env.wording.cpu_build,
                 "The host is a Jetson" if jetson else f"The host has {listing(map(str, env.case.gpus))}",
             ],
-            "conda chooses its CPU build where it solves without a loaded driver." if by_conda else env.why_cpu_only,
+            "conda chooses the CPU build if no driver is loaded when the environment is created."
+            if by_conda
+            else env.why_cpu_only,
             env.replacement,
         )
 
@@ -53,7 +55,7 @@ def _graphics_unused(env: ExaminedPython) -> Iterator[Finding]:
     """The only GPU is an integrated one that ROCm serves, and the build is not for ROCm."""
     if env.build in ("cpu", "cuda") and not (env.is_ours or env.case.gpus) and env.on_graphics:
         yield Finding(
-            f"This {env.title} uses the CPU, and ROCm may serve the integrated GPU",
+            f"This {env.title} uses the CPU, although ROCm may support the integrated GPU",
             [f"The only GPU is {gpu} ({gpu.capability})" for gpu in env.case.machine.gpus],
             env.wording.vendors,
             env.on_graphics,
@@ -85,7 +87,7 @@ def _hidden(env: ExaminedPython) -> Iterator[Finding]:
         yield Finding(
             "A variable hides every GPU",
             [env.setting(name) for name in env.hiding_variables],
-            "It is empty, or its first entry is no card. Outside a job, a scheduler may set it so on purpose.",
+            "It is empty, or its first entry does not name a card. Outside a job, a scheduler may do that on purpose.",
             f"Run `unset {' '.join(env.hiding_variables)}`, or ask the scheduler for a GPU.",
         )
 
@@ -119,7 +121,7 @@ def _broken_package(env: ExaminedPython) -> Iterator[Finding]:
         yield Finding(
             "Not all of its packages could be imported",
             found["unfinished"].splitlines(),
-            "One of them ended the whole check, or they take too long together.",
+            "One of them made Python exit during the check, or they take too long together.",
             "Import them one by one to find it.",
         )
 
@@ -192,7 +194,7 @@ def _wrong_numbers(env: ExaminedPython) -> Iterator[Finding]:
             f"{env.title} computes wrong numbers",
             [env.failure_in("compute")],
             "Its libraries do not fit the card, or the card's memory is failing. Trust no result from it.",
-            f"{env.rebuild} If that one fails on the same card, the card is at fault.",
+            f"{env.rebuild} If the new environment also fails on this card, the card is at fault.",
         )
 
 

@@ -35,7 +35,7 @@ def _unusable(env: ExaminedPython) -> Iterator[Finding]:
                 env.error("python"),
                 env.setting("PYTHONHOME"),
             ],
-            "The environment is damaged or half made, closed to its user, or older than Python 3.6."
+            "The environment is damaged or incomplete, its user may not read it, or its Python is older than 3.6."
             if env.evidence["exists"]
             else "The path is wrong, or the Python that this environment was made from has gone.",
             f"Correct gpu_host_doctor_interpreters, or make the environment again. {env.rebuild}",
@@ -95,7 +95,7 @@ def _glibc(env: ExaminedPython) -> Iterator[Finding]:
             "A package needs a newer glibc",
             [*said, f"The host has glibc {env.case.machine.glibc}"],
             "Its wheel was built on a newer system than this one.",
-            f"Never replace glibc; take an older release. {env.rebuild}",
+            f"Do not replace glibc. Install an older release of the package. {env.rebuild}",
         )
 
 
@@ -125,7 +125,7 @@ def _stack(env: ExaminedPython) -> Iterator[Finding]:
         yield Finding(
             "glibc refuses a library that asks for an executable stack",
             [*said, f"The host has glibc {env.case.machine.glibc}"],
-            "From 2.41 glibc loads no such library. Almost all of them ask by accident.",
+            "glibc 2.41 and later do not load such a library. Most libraries that ask for one do not need it.",
             f"Update its package, or run `patchelf --clear-execstack {shlex.quote(library)}`.",
         )
 
@@ -137,7 +137,8 @@ def clash(env: ExaminedPython, title: str, pattern: str, *names: str) -> Iterato
         yield Finding(
             f"{title} does not fit this {env.title}",
             [*said[:2], f"{env.title} is {env.version}, and {names[0]} {env.installed(names[0]) or 'is missing'}"],
-            f"{title} moved on, or another package changed it, and {env.title}'s metadata did not prevent that.",
+            f"{title} was installed in too new a release, or another package changed its version, and {env.title}'s "
+            "metadata did not prevent that.",
             env.install(*env.fitting(*names)),
         )
 

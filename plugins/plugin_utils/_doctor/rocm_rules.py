@@ -73,9 +73,10 @@ def _override(env: ExaminedPython) -> Iterator[Finding]:
     ]
     if misfits and env.build == "rocm":
         yield Finding(
-            "The gfx override is for another generation",
+            "The gfx override is for another GPU family",
             [env.setting(OVERRIDE), *(f"{gpu} is {gpu.capability}" for gpu in misfits)],
-            "An override is sound only between chips with one instruction set. Others give NaN at random.",
+            "An override is safe only between chips that share an instruction set. Otherwise results are NaN at "
+            "random.",
             f"Run `unset {OVERRIDE}`, and delete it where it is set.",
         )
 
@@ -91,14 +92,14 @@ def _unsupported(env: ExaminedPython) -> Iterator[Finding]:
         affected = env.candidate and any(gpu in env.candidate.cards_with(each) for each in env.candidate.defects)
         if said or (refusals and affected):
             override = (
-                f"Run `export {OVERRIDE}={target.override}`; AMD does not support that."
+                f"Run `export {OVERRIDE}={target.override}`. AMD does not support this workaround."
                 if target and target.override
                 else ""
             )
             yield Finding(
                 f"This build does not work on {gpu.capability}",
                 [f"{gpu} is {gpu.capability}", *said, *refusals],
-                f"ROCm and its {env.title} each serve a short list of chips.",
+                f"ROCm and its {env.title} each support only a short list of chips.",
                 override or (target and target.advice) or env.replacement,
             )
             return
@@ -161,7 +162,7 @@ def _miopen(env: ExaminedPython) -> Iterator[Finding]:
     ):
         yield Finding(
             "MIOpen's cache is on a network file system",
-            [f"The home of {env.evidence['user']} is one, and MIOPEN_USER_DB_PATH is not set"],
+            [f"The home folder of {env.evidence['user']} is on the network, and MIOPEN_USER_DB_PATH is not set"],
             "The cache is an SQLite file, which parallel jobs corrupt there.",
             "Run `export MIOPEN_USER_DB_PATH=/var/tmp/miopen-$UID MIOPEN_CUSTOM_CACHE_DIR=/var/tmp/miopen-$UID`.",
             warning=True,

@@ -71,7 +71,7 @@ def _narrow(reading: Reading) -> Iterator[Finding]:
         yield Finding(
             "The card's PCIe link is narrow",
             [f"It has {lanes} of the card's {most} lanes"],
-            "It sits in a narrow slot or riser, or badly, so batches reach it slowly.",
+            "It is in a narrow slot or riser, or is badly seated, so data reaches it slowly.",
             f"Reseat it, in a slot that is wired with {most} lanes.",
             reading.card,
             warning=True,

@@ -56,7 +56,7 @@ def _open_module(case: Case) -> Iterator[Finding]:
         yield Finding(
             "The open kernel module does not drive this vGPU",
             [*said, *case.logged("is not supported by open")],
-            "On this generation of cards, a vGPU needs the proprietary module of the driver for vGPU guests (GRID).",
+            "On this GPU family, a vGPU needs the proprietary module of the driver for vGPU guests (GRID).",
             f"{vgpu.how_to_supply(case.machine)} Then run `{SITE} -e nvidia_driver_flavor=proprietary`.",
         )
 
@@ -71,7 +71,7 @@ def _rejected(case: Case) -> Iterator[Finding]:
                 "The vGPU's driver does not fit the hypervisor",
                 [f"The driver is {case.loaded_version or case.nvidia['library']}", *said, case.smi_message],
                 "A guest's driver must be of the hypervisor's vGPU release, or of an earlier one that it still "
-                "supports. Clouds update their hypervisors, so an image that once worked can stop.",
+                "supports. Clouds update their hypervisors, so an image that once worked can stop working.",
                 f"{vgpu.how_to_supply(case.machine)} {_THEN_RUN} If that one is rejected too, try the branch before.",
                 str(card),
             )

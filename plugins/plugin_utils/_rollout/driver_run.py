@@ -137,14 +137,14 @@ class DriverRun:
         """Add what the user can do about a busy host or a pending reboot. `itself`: the host is the controller."""
         advice = ""
         if answer["status"] == "busy":
-            advice = "Run again when it is idle, or wait for that with gpu_host_wait."
+            advice = "Run again when it is idle, or set gpu_host_wait to have the run wait for that."
             if self._wait:
-                advice = "It stayed so for all of gpu_host_wait."
+                advice = "It was still busy when gpu_host_wait ran out. Run again when it is idle."
             if self._way_round and answer["version"] and not answer["lost"]:
                 advice += f" {self._way_round}"
         elif answer["status"] == "reboot-pending":
-            how = "" if self._settings["reboot"] else ", or allow that with gpu_host_reboot: true"
-            how = ": it runs Ansible itself, so this run never will" if itself else how
+            how = "" if self._settings["reboot"] else ", or allow the run to reboot it with gpu_host_reboot: true"
+            how = ". The run cannot reboot it, because Ansible itself runs there" if itself else how
             advice = f"A reboot is pending. Reboot the host and run again{how}."
         return {**answer, "problem": f"{answer['problem']} {advice}".strip()}
 

@@ -85,8 +85,8 @@ def _install(work: Container, target: Generation, recipe: Recipe) -> None:
     twins = [name for name in target.distributions() if name in framework.distributions]
     if twins:
         raise StackError(
-            f"A pip requirement brought {twins[0]}, which would hide the {framework.title} of {recipe.image}. "
-            "Pin it to a release that takes the image's."
+            f"A pip requirement brought {twins[0]}, which would hide the {framework.title} of {recipe.image}. Pin "
+            f"that requirement to a release that accepts the image's {framework.title}."
         )
 
 

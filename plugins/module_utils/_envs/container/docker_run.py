@@ -76,7 +76,7 @@ class Container:
 def program() -> str:
     found = shutil.which("docker", path=f"{os.environ.get('PATH', '')}:/usr/local/bin:/usr/bin:/snap/bin".lstrip(":"))
     if found is None:
-        raise StackError("This host has no Docker. Run site with gpu_containers_install_docker=true.")
+        raise StackError("This host has no Docker. Run gpulab.stack.site with gpu_containers_install_docker=true.")
     return found
 
 
@@ -102,7 +102,9 @@ def runtimes() -> list[str]:
     names = json.loads(done.stdout.strip() or "null") if done.ok else None
     if not names:
         why = run([program(), "version", "--format={{.Server.Version}}"], timeout=_SECONDS)
-        raise StackError(f"Docker does not answer {Account.current().name}: {why.stderr.strip() or why.ending}")
+        raise StackError(
+            f"Docker does not answer the user {Account.current().name}: {why.stderr.strip() or why.ending}"
+        )
     return list(names)
 
 
@@ -120,7 +122,9 @@ def gpu_options(accelerator: str) -> list[str]:
         return ["--runtime=nvidia", *(f"--env={each}" for each in wanted)]
     if glob.glob("/etc/cdi/nvidia*") or glob.glob("/var/run/cdi/nvidia*"):
         return [f"--device=nvidia.com/gpu={each}" for each in cards]
-    raise StackError("Docker cannot hand out NVIDIA's GPUs yet. Run site with --become, or the role gpu_containers.")
+    raise StackError(
+        "Docker cannot hand out NVIDIA's GPUs yet. Run gpulab.stack.site with --become, or the role gpu_containers."
+    )
 
 
 def for_every_gpu(*, nvidia: bool, amd: bool) -> list[str]:

@@ -57,7 +57,11 @@ def _become_docker(settings: ContainerSettings, name: str, arguments: list[str])
     options = ["--interactive", *terminal, *shlex.split(os.environ.get("GPULAB_DOCKER_OPTIONS", ""))]
     container = Container(**settings, account=account, cwd=os.getcwd(), folders=folders, options=options)
     if container.cwd != "/" and not docker_run.can_be_shared(container.cwd):
-        print(f"gpulab.stack: {container.cwd} is the image's own here, and keeps nothing.", file=sys.stderr, flush=True)
+        print(
+            f"gpulab.stack: {container.cwd} is not shared with the container, so files written there are lost.",
+            file=sys.stderr,
+            flush=True,
+        )
     if name == "jupyter-lab":
         if not os.environ.get("JUPYTER_TOKEN"):
             os.environ["JUPYTER_TOKEN"] = secrets.token_hex(24)

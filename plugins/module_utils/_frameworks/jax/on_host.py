@@ -19,7 +19,8 @@ _KNOWN_FAILURES = {
         "jax, jaxlib and the GPU plugin must be of one release. Remove those names from your packages."
     ),
     r"Outdated \w+ installation found|Loaded runtime CuDNN library|which is newer|Unable to load cu\w+": (
-        "One of NVIDIA's libraries is missing, or older than this JAX needs. Remove its limit from your packages."
+        "One of NVIDIA's libraries is missing, or older than this JAX needs. Remove whatever limits its version from "
+        "your packages."
     ),
     r"CUDNN_STATUS_(ARCH_MISMATCH|EXECUTION_FAILED|NOT_SUPPORTED_ARCH)|unknown cudnn status: 5003": (
         known_failures.OLD_CUDNN_NEEDED
@@ -43,7 +44,7 @@ class JaxOnHost(HostFramework):
         "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
         "JAX_ENABLE_COMPILATION_CACHE": "false",
     }
-    without_nccl = "To train on several, add an NCCL that has code for these cards to jax_packages."
+    without_nccl = "To train on several GPUs, add an NCCL that has code for these cards to jax_packages."
     cuda_folder_variables = ("CUDA_ROOT",)
 
     def binaries_folder(self, site_packages: Path) -> Path | None:

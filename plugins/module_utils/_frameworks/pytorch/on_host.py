@@ -35,8 +35,8 @@ _KNOWN_FAILURES = {
         "TRITON_LIBCUDA_PATH in pytorch_variables to the folder that has libcuda.so."
     ),
     r"Failed to find C compiler|InvalidCxxCompiler|is not on the PATH|Python\.h: No such file": (
-        "torch.compile needs a compiler and Python's headers. Take CC and CXX out of pytorch_variables, or do without "
-        'it by pytorch_variables: {TORCHDYNAMO_DISABLE: "1"}.'
+        "torch.compile needs a compiler and Python's headers. Take CC and CXX out of pytorch_variables, or turn it "
+        'off with pytorch_variables: {TORCHDYNAMO_DISABLE: "1"}.'
     ),
 }
 
@@ -47,7 +47,7 @@ class PyTorchOnHost(HostFramework):
     probe, together_probe = pytorch_probe, pytorch_together_probe
     probe_variables: ClassVar[Mapping[str, str]] = {}  # It takes only the memory that it uses.
     cache_variables = ("TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR")
-    without_nccl = 'To train on several, give init_process_group backend="gloo", or try another release.'
+    without_nccl = 'To train on several GPUs, call init_process_group with backend="gloo", or try another release.'
     library_folders = ("torch/lib",)
     compiling_modules = ("torch", "triton")
     carries_rocm = True

@@ -32,8 +32,8 @@ class TensorFlowOnHost(HostFramework):
         "transformers": ["transformers.modeling_tf_utils"],
     }
     without_nccl = (
-        "To train on several, give MirroredStrategy cross_device_ops=tf.distribute.ReductionToOneDevice(), "
-        "or try another release."
+        "To train on several GPUs, give MirroredStrategy cross_device_ops=tf.distribute.ReductionToOneDevice(), or "
+        "try another release."
     )
 
     def binaries_folder(self, site_packages: Path) -> Path | None:
@@ -54,10 +54,15 @@ class TensorFlowOnHost(HostFramework):
                 'gpu_host_exclude_gpus, or set tensorflow_variables: {TF_MIN_GPU_MULTIPROCESSOR_COUNT: "1"}.'
             )
         if "Another metric with the same name already exists" in log:
-            return "Keras is of another release. Pin keras to TensorFlow's minor release, or set version to Keras's."
+            return (
+                "Keras and TensorFlow are of different releases. Pin keras to TensorFlow's minor release, or set "
+                "tensorflow_version to Keras's."
+            )
         ignored = IGNORED_TARGET.search(log)
         if not ignored:
             return ""
         target, accepted = ignored.groups()
-        typo = ", since a missing comma fuses two of its targets" if re.search(r"gfx\w+gfx", accepted) else ""
+        typo = (
+            ", since its list of targets lacks a comma between two of them" if re.search(r"gfx\w+gfx", accepted) else ""
+        )
         return f"This build does not accept {target}{typo}. It takes only {accepted.strip()}."

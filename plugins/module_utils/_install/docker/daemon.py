@@ -55,7 +55,7 @@ class Daemon:
         if self.pid and not self._reloads(self.pid, with_nvidia=with_nvidia):
             self._write(before or b"{}\n")
             raise StackError(
-                f"Docker did not take the new {self.file}, so it is as before. See `journalctl -u docker`."
+                f"Docker did not accept the new {self.file}, so the old one was restored. See `journalctl -u docker`."
             )
         if spelt_out != content:
             self._write(content)

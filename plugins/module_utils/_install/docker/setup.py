@@ -89,7 +89,7 @@ class DockerSetup:
         without = daemon_json.without_runtime(before, str(daemon.file)) if going or own.notes.get("runtime") else before
         after = without if own.notes.get("runtime") else before
         self._require_no_gpu_container()
-        self.steps.append("take NVIDIA's GPUs from Docker")
+        self.steps.append("remove Docker's support for NVIDIA's GPUs")
         if self.act:
             if after != before:
                 daemon.configure(after, with_nvidia=False)
@@ -163,7 +163,10 @@ class DockerSetup:
         """Refuse while a container uses a GPU. Packages reload systemd, which would take the GPU away from it."""
         users = [] if self.settings["restart"] else activity.containers(Sysroot(), nvidia_driver.SIGNS)
         if users:
-            raise StackError(f"This change may cut off {listing(users)}. Run again later, or with {_CONSENT}.")
+            raise StackError(
+                f"This change may cut containers off from their GPUs, and {listing(users)}. Run again later, or with "
+                f"{_CONSENT}."
+            )
 
 
 def _identity(daemon: Daemon) -> str | None:

@@ -333,7 +333,8 @@ class Change:
             if not self._driver.is_built(kernel):
                 raise StackError(
                     f"The kernel {kernel} has no module of the {self._driver.title} {self._driver.version or ''}, and "
-                    "the installed packages cannot supply one. Take the newest patch release, or another version."
+                    "the installed packages cannot supply one. Update the driver to its newest patch release, or "
+                    "choose another version."
                 )
 
     def _rebuild_initramfs(self) -> None:

@@ -130,7 +130,7 @@ class Nvidia(Driver):
         if not (desktop or followers):
             return []
         if self.installer.bundle or activity.causes(self.root, self.signs, self.settings["idle_command"]):
-            when = "when the host is idle and installs from repositories"
+            when = "when the host is idle and no bundle is in use"
             if desktop:
                 self.warnings.append(
                     "This host has a display manager, and lacks the driver's desktop packages. A run adds them "

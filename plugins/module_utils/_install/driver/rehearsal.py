@@ -52,7 +52,9 @@ def rehearsed(driver: Driver) -> Iterator[Rehearsal]:
                 refusal = error
                 continue
             if refusal:
-                driver.warnings.append(f"Signed modules cannot be had, so DKMS builds them. {refusal}")
+                driver.warnings.append(
+                    f"Prebuilt, signed modules are not available, so DKMS builds the modules. {refusal}"
+                )
             driver.kernels = list(rehearsal.selection.kernels or driver.kernels)
             yield rehearsal
             return

@@ -30,7 +30,7 @@ class ModuleTrust:
             if not self._is_signed(kernel):
                 raise StackError(
                     f"Secure Boot is on, and the module for {kernel} is not signed by a key that can be enrolled. "
-                    "See to DKMS's signing in /etc/dkms/framework.conf, or turn Secure Boot off."
+                    "Configure DKMS's signing key in /etc/dkms/framework.conf, or turn Secure Boot off."
                 )
         if source:
             self.require_enrolment()

@@ -46,7 +46,7 @@ class SlurmDrain:
                 "Run again when `scontrol show node` works on this host, or set gpu_host_slurm: false."
             ) from error
         if not nodes:
-            self._warnings.append("gpu_host_slurm is set, but this host is no Slurm node, so nothing is drained.")
+            self._warnings.append("gpu_host_slurm is set, but this host is not a Slurm node, so nothing is drained.")
         self.steps += [f"drain the Slurm node {node.name}" for node in nodes if node.in_service]
 
     def causes(self) -> list[str]:
@@ -115,7 +115,9 @@ class SlurmDrain:
 
     def _resume(self, slurm: Slurm, node: SlurmNode, note: SlurmNote) -> None:
         if not node.is_drained_for(_OURS):
-            self._warnings.append(f"The drain is no longer ours, so it stays: {node}.")
+            self._warnings.append(
+                f"The node is not resumed, because something else has changed its state or drain reason: {node}."
+            )
             return
         failure = slurm.end_drain(node, note)
         if failure:

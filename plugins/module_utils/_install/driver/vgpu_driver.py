@@ -206,8 +206,8 @@ class VgpuGuest(Nvidia):
             if not said:
                 raise
             raise StackError(
-                f"{error}\n{said[0]}\nThe hypervisor rejects the driver {self.version}. Name one of the "
-                "hypervisor's own vGPU release in nvidia_driver_vgpu_installer."
+                f"{error}\n{said[0]}\nThe hypervisor rejects the driver {self.version}. Set "
+                "nvidia_driver_vgpu_installer to a guest driver from the hypervisor's own vGPU release."
             ) from error
 
 

@@ -144,7 +144,8 @@ class RocmReleases:
         if Path(release["folder"]).parent == _HOME and _HOME.is_symlink():
             raise StackError(
                 f"ROCm {version} goes inside {_HOME}, which is now a link to {os.path.realpath(_HOME)}. Remove the "
-                "classic releases first, or leave ROCm inside the environments with rocm_driver_libraries: false."
+                f"releases that are installed as {_HOME}-X.Y.Z first, or leave ROCm inside the environments with "
+                "rocm_driver_libraries: false."
             )
         if self.act and installer.manager.unfinished():
             if any(name.startswith("amdgpu") for name in installer.manager.unfinished()):
@@ -210,7 +211,7 @@ class RocmReleases:
                 links[f"{path.parent}/{path.name.partition('.so')[0]}.so"] = File(path.name, link=True)
         if links:
             trust.require(f"{release['folder']}/lib", _ANOTHER_RELEASE)
-            self.steps.append(f"link the libraries of ROCm {release['version']} under their bare names")
+            self.steps.append(f"add unversioned links to the libraries of ROCm {release['version']}")
             if self.act:
                 self._note(release, files=links)
                 self.installer.ledger.write(links)

@@ -99,7 +99,7 @@ class Toolkits:
             for name, library in own.toolkits[version]["libraries"].items():
                 if self._is_replaced(version, name):
                     self.warnings.append(
-                        f"The {name} in {_folder(version)} stays: someone replaced the one we put there."
+                        f"The {name} in {_folder(version)} stays: someone replaced the one that this role installed."
                     )
                 else:
                     _delete(_folder(version), library["files"])

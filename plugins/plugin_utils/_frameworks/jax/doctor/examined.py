@@ -24,7 +24,7 @@ class ExaminedJax(ExaminedXla):
     conda_package, keras_backend = "jaxlib", "jax"
     wording = Wording(
         cpu_build="It has no plugin for a GPU, and its jaxlib has no GPU code",
-        vendors="JAX's plugins for CUDA serve NVIDIA's cards, and those for ROCm AMD's.",
+        vendors="JAX needs its CUDA plugin for NVIDIA's cards, and its ROCm plugin for AMD's.",
         without_libraries="Without them it logs an error, and uses the CPU.",
         not_listing=r"Unable to initialize backend|no supported devices found|Outdated \w+ installation"
         r"|^(Runtime|System)Error: ",

@@ -23,7 +23,7 @@ class ExaminedPyTorch(ExaminedPython):
     conda_package, keras_backend = "pytorch", "torch"
     wording = Wording(
         cpu_build="torch.version.cuda and torch.version.hip are None",
-        vendors="The torch on PyPI serves NVIDIA's cards. The builds for AMD's are only on PyTorch's own index.",
+        vendors="The torch on PyPI is for NVIDIA's cards. The builds for AMD's are only on PyTorch's own index.",
         without_libraries="It does not import without them.",
         not_listing=r"CUDA initialization|Can't initialize (NVML|amdsmi)|No HIP GPUs",
         later_import="PyTorch's bridge to NumPy",

@@ -36,7 +36,8 @@ def _no_numpy(env: ExaminedPyTorch) -> Iterator[Finding]:
         yield Finding(
             "NumPy is not installed beside PyTorch",
             env.said("Failed to initialize NumPy"),
-            "PyTorch does not ask for it. Tensor.numpy() fails without it, and the doctor cannot check any result.",
+            "PyTorch does not list it as a dependency. Tensor.numpy() fails without it, and the doctor cannot check "
+            "any result.",
             env.install(*env.fitting("numpy")),
             warning=True,
         )

@@ -31,7 +31,7 @@ class ExaminedTensorFlow(ExaminedXla):
     conda_package, keras_backend = "tensorflow-base", "tensorflow"
     wording = Wording(
         cpu_build="is_built_with_cuda() and is_built_with_rocm() are false",
-        vendors="The package tensorflow serves NVIDIA's cards, and tensorflow-rocm AMD's.",
+        vendors="The package tensorflow is for NVIDIA's cards, and tensorflow-rocm is for AMD's.",
         without_libraries="Without them it uses the CPU, and says only `Cannot dlopen some GPU libraries`.",
         not_listing="Cannot dlopen some GPU|failed call to (cu|hip)Init|Ignoring visible gpu"
         "|Could not load dynamic library 'lib(?!nvinfer)",

@@ -32,5 +32,5 @@ def _ignored(env: ExaminedTensorFlow) -> Iterator[Finding]:
             "TensorFlow does not use the CPU's graphics",
             [f"The only GPU is {listing(map(str, graphics))}", *said],
             "ROCm's TensorFlow has code for few integrated GPUs, and ignores the others.",
-            f"Compute on the CPU, or fit a card. {env.rebuild}",
+            f"Compute on the CPU, or add a discrete GPU. {env.rebuild}",
         )

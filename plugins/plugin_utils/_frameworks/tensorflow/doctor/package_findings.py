@@ -45,7 +45,7 @@ def _missing(env: ExaminedTensorFlow) -> Iterator[Finding]:
         yield Finding(
             "TensorFlow is not installed here",
             [env.error("tensorflow"), f"Python {python} has wheels from {served[-1]} to {served[0]}" if served else ""],
-            "It went into another Python, or its installation failed.",
+            "It was installed into another Python, or its installation failed.",
             env.rebuild,
         )
 
@@ -59,7 +59,7 @@ def _several(env: ExaminedTensorFlow) -> Iterator[Finding]:
         yield Finding(
             "Several TensorFlow packages share one folder",
             [f"{each['name']} {each['version']}" for each in rivals],
-            "Each overwrites the other's files, so the last one wins, or a mixture.",
+            "Each overwrites the other's files, so Python imports the last one installed, or a mixture of them.",
             f"Run `{env.pip('uninstall', *names)}`, then install one of them.",
             warning=True,
         )

@@ -53,6 +53,7 @@ def _comma(env: ExaminedTensorFlow) -> Iterator[Finding]:
         yield Finding(
             "This build rejects a card that it supports",
             said or [f"It is tensorflow-rocm {env.own_distributions[0]['version']}, on {listing(map(str, env.cards))}"],
-            "A missing comma fuses gfx1030 and gfx1100 in its list of targets. A plain `pip install` gets this build.",
+            "Its list of supported GPUs lacks the comma between gfx1030 and gfx1100, so neither matches. A plain `pip "
+            "install` gets this build.",
             env.rebuild,
         )
