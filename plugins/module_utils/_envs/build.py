@@ -8,7 +8,7 @@ import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Callable, Iterator, Literal, Mapping, Sequence
+from typing import Callable, Iterator, Literal, Mapping, TypeVar
 
 from .._base import progress
 from .._base.delivery import LackingError
@@ -19,6 +19,7 @@ from . import (
     bytecode,
     cache,
     conda,
+    early_wheels,
     finishing,
     generation,
     history,
@@ -36,10 +37,10 @@ from .layout import Layout
 from .recipe import Recipe, project_name
 
 # Bytes on disk per byte downloaded. The conda figure includes the archives, which stay in the cache.
-_CONDA_GROWTH = 5.0
-_WHEEL_GROWTH = 2.0
+_GROWTH = {"conda": 5.0, "pip": 2.0}
 _SYNC_SECONDS = 1800
 _Kind = Literal["conda", "pip"]
+_Pin = TypeVar("_Pin", CondaPin, PipPin)
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class GenerationBuild:
         self._name = name
         self._recipe = recipe
         self._seals = cache.seals_of(layout)
+        self._fetched: list[PipPin] = []  # The wheels that this build has put into the cache so far.
 
     def complete(self) -> Generation:
         target, began = self._begin(), time.time()
@@ -134,11 +136,19 @@ class GenerationBuild:
             packages = conda.locate(self._layout, self._recipe, locked["conda"])
         else:
             packages = conda.solve(self._layout, self._recipe, target.prefix)
-        self._require_space(packages, "conda", _CONDA_GROWTH)
+        self._require_space(packages, "conda")
         return packages
 
     def _install_conda_and_choose_wheels(self, target: Generation, from_conda: list[CondaPin]) -> Pins:
-        self._install_conda(target, from_conda)
+        def admit(expected: list[PipPin]) -> list[PipPin]:
+            missing = self._uncached(expected, "pip")
+            self._require_space(missing, "pip", besides=self._space(from_conda, "conda"))
+            cache.prepare_wheels(self._layout, missing, self._seals)
+            return missing
+
+        self._prepare_conda(from_conda)
+        with early_wheels.fetching(target, self._recipe, from_conda, self._preferences(), admit) as self._fetched:
+            conda.install(self._layout, self._recipe, from_conda, target.prefix, target.workspace)
         chosen: Pins = {"conda": from_conda, "pip": self._recipe.locked["pip"] if self._recipe.locked else []}
         if self._recipe.pip and not self._recipe.locked:
 
@@ -147,21 +157,22 @@ class GenerationBuild:
 
             chosen = joint_choice.choose(self._layout, self._recipe, from_conda, resolve)
         if chosen["conda"] != from_conda:
-            self._require_space(chosen["conda"], "conda", _CONDA_GROWTH)
+            self._require_space(chosen["conda"], "conda")
             shutil.rmtree(target.prefix)
-            self._install_conda(target, chosen["conda"])
-        self._require_space(chosen["pip"], "pip", _WHEEL_GROWTH)
+            self._prepare_conda(chosen["conda"])
+            conda.install(self._layout, self._recipe, chosen["conda"], target.prefix, target.workspace)
+        self._require_space(chosen["pip"], "pip")
         return chosen
 
-    def _install_conda(self, target: Generation, packages: list[CondaPin]) -> None:
+    def _prepare_conda(self, packages: list[CondaPin]) -> None:
         root_lock.require_held(self._layout.store)
         cache.prepare_conda(self._layout, packages, self._seals)
-        conda.install(self._layout, self._recipe, packages, target.prefix, target.workspace)
 
     def _install_wheels(self, target: Generation, chosen: list[PipPin]) -> None:
         packages = uploads.wheels(self._recipe, chosen) if self._recipe.bundled else chosen
-        cache.prepare_wheels(self._layout, packages, self._seals)
-        wheels.Wheels(target, self._recipe, target.workspace).install(packages)
+        fresh = {*map(_release, self._fetched)}  # uv has just checked these.
+        cache.prepare_wheels(self._layout, [each for each in packages if _release(each) not in fresh], self._seals)
+        wheels.Wheels(target, self._recipe, target.workspace).install(packages, self._uncached(packages, "pip"))
 
     def _finish(self, target: Generation, lock: Pins, began: float) -> None:
         finishing.prepare(target, self._recipe)
@@ -190,17 +201,24 @@ class GenerationBuild:
             return [*self._recipe.preferences, *kept]
         return self._recipe.preferences
 
-    def _uncached(self, packages: Sequence[CondaPin | PipPin], kind: _Kind) -> list[CondaPin | PipPin]:
-        """The packages that no generation has. The others are in the cache, and are linked and not copied."""
-        others = generation.all_finished(self._layout)
-        cached = {(each["name"], each["version"]) for other in others for each in other.lock[kind]}
-        return [each for each in packages if (each["name"], each["version"]) not in cached]
+    def _uncached(self, packages: list[_Pin], kind: _Kind) -> list[_Pin]:
+        """The packages that must be downloaded. The others are in the cache, and are linked and not copied."""
+        cached = {_release(each) for other in generation.all_finished(self._layout) for each in other.lock[kind]}
+        cached.update(map(_release, self._fetched if kind == "pip" else []))
+        return [each for each in packages if _release(each) not in cached]
 
-    def _require_space(self, packages: Sequence[CondaPin | PipPin], kind: _Kind, growth: float) -> None:
+    def _space(self, packages: list[_Pin], kind: _Kind) -> float:
+        return sum(each["size"] or 0 for each in self._uncached(packages, kind)) * _GROWTH[kind]
+
+    def _require_space(self, packages: list[_Pin], kind: _Kind, besides: float = 0) -> None:
         """Check the disks of the cache and of the generations. If these differ, each takes a copy."""
-        download = sum(each["size"] or 0 for each in self._uncached(packages, kind))
+        needed = self._space(packages, kind) + besides
         for folder in (self._layout.cache, self._layout.generations(self._name)):
-            self._layout.require_space(download * growth, f"installing the {kind} packages of '{self._name}'", folder)
+            self._layout.require_space(needed, f"installing the {kind} packages of '{self._name}'", folder)
+
+
+def _release(package: CondaPin | PipPin) -> tuple[str, str | None]:
+    return package["name"], package["version"]
 
 
 def _sync(target: Generation) -> None:

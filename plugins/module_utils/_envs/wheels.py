@@ -18,7 +18,7 @@ from .._contracts.package_pins import PipPin
 from . import cuda_majors, elsewhere, exact_packages, hashes, pylock, tools, uploads, uv_calls
 from .builder import Builder, builder_for, download, end_search_for_settings, pip_certificates
 from .conda_share import INSTALLERS, CondaShare
-from .generation import Generation, all_finished
+from .generation import Generation
 from .platform import Platform
 from .recipe import Recipe
 
@@ -35,6 +35,8 @@ class Wheels:
         self._generation = generation
         self._platform = [f"--python-platform={platform.for_uv}"] if platform else []
         self._program = tools.path(generation.layout, "uv")
+        self._python = ["--python", str(generation.python)]
+        self._until: Callable[[], bool] | None = None  # What makes uv stop early.
         self._recipe = recipe
         self._workspace = workspace
         self._share = CondaShare(recipe, generation.distributions())
@@ -77,17 +79,11 @@ class Wheels:
             self._require(done)
             return share.left_to_pip(_with_one_cuda(recipe, self._resolved(builder.read("pylock.toml"), builder.home)))
 
-    def install(self, packages: list[PipPin]) -> None:
+    def install(self, packages: list[PipPin], uncached: Sequence[PipPin] = ()) -> None:
+        """`uncached` are those that must be downloaded, which the progress bar counts."""
         packages = hashes.enforced(packages, self._recipe)
-        lines = [*(_pinned(each) for each in packages if not each["source"]), *self._build(packages, self._workspace)]
-        options = ["--no-deps", "--no-build", "--verify-hashes", "--no-compile-bytecode"]
-        options += ["--no-index"] if self._recipe.bundled else []
-        # uv would keep conda's copy of the same version, whose files the user's hashes do not describe.
-        options += [f"--reinstall-package={name}" for name in self._recipe.hashes if name in self._share.held]
-        command = ["install", *options, "--requirements", self._write("locked.txt", lines)]
-        ties = [] if self._recipe.bundled else elsewhere.ties(self._recipe, self._write, lines)
-        command += [f"--requirements={each}" for each in ties]
-        with progress.step(f"installing {count(len(packages), 'Python package')}", self._download_measure(packages)):
+        command = self._installing(packages, self._build(packages, self._workspace))
+        with progress.step(f"installing {count(len(packages), 'Python package')}", download_measure(uncached)):
             done = self._uv(*command)
             # The lock may be newer than uv's cached copy of the index.
             if "No solution found" in done.stderr and not self._recipe.bundled:
@@ -99,11 +95,16 @@ class Wheels:
             (site / "distutils-precedence.pth").unlink(missing_ok=True)
         self._check_against_conda(packages)
 
-    def _download_measure(self, packages: list[PipPin]) -> progress.Measure:
-        """The total leaves out what another generation has, since uv links that from its cache."""
-        others = all_finished(self._generation.layout)
-        cached = {(each["name"], each["version"]) for other in others for each in other.lock["pip"]}
-        return traffic.downloaded(_bytes([each for each in packages if (each["name"], each["version"]) not in cached]))
+    def _installing(self, packages: list[PipPin], built: list[str]) -> list[str]:
+        """The arguments of `uv pip` that install the packages. `built` has the wheels of the source packages."""
+        lines = [*(_pinned(each) for each in packages if not each["source"]), *built]
+        options = ["--no-deps", "--no-build", "--verify-hashes", "--no-compile-bytecode"]
+        options += ["--no-index"] if self._recipe.bundled else []
+        # uv would keep conda's copy of the same version, whose files the user's hashes do not describe.
+        options += [f"--reinstall-package={name}" for name in self._recipe.hashes if name in self._share.held]
+        command = ["install", *options, "--requirements", self._write("locked.txt", lines)]
+        ties = [] if self._recipe.bundled else elsewhere.ties(self._recipe, self._write, lines)
+        return [*command, *(f"--requirements={each}" for each in ties)]
 
     def download(self, packages: list[PipPin], platform: Platform, folder: Path) -> None:
         """Put a wheel for each package into the folder, building it if need be. pip does this, since uv cannot."""
@@ -125,7 +126,7 @@ class Wheels:
         options = ["--no-deps", "--only-binary=:all:", "--no-cache-dir", "--no-input", "--quiet", *platform.for_pip]
         command = ["-m", "pip", "download", *options, f"--dest={folder}", "-r", wanted]
         env = {**sources, **indexes.for_pip(sources), **pip_certificates(sources), "TMPDIR": str(folder)}
-        with progress.step(f"downloading {count(len(packages), 'wheel')}", traffic.downloaded(_bytes(packages))):
+        with progress.step(f"downloading {count(len(packages), 'wheel')}", download_measure(packages)):
             done = download([self._generation.python, *command], env) if packages else None
         if done and not done.ok:
             raise StackError(f"Downloading the wheels failed. Check {suspects}.\n{done.output}")
@@ -196,13 +197,14 @@ class Wheels:
             raise StackError("\n".join([advice, *clashes]))
 
     def _command(self, *arguments: str) -> list[str]:
-        return [str(self._program), "pip", *arguments, "--python", str(self._generation.python), "--system-certs"]
+        return [str(self._program), "pip", *arguments, *self._python, "--system-certs"]
 
     def _uv(self, *arguments: str, env: dict[str, str] | None = None) -> Completed:
         """Run uv with our own rights and credentials. Use it only for what runs no package code."""
         if not (self._workspace / "pyproject.toml").exists():
             end_search_for_settings(self._workspace)
-        return run(self._command(*arguments), timeout=tools.TIMEOUT_SECONDS, env=env or self._env, cwd=self._workspace)
+        command, env = self._command(*arguments), env or self._env
+        return run(command, timeout=tools.TIMEOUT_SECONDS, env=env, cwd=self._workspace, until=self._until)
 
 
 def _with_one_cuda(recipe: Recipe, packages: list[PipPin]) -> list[PipPin]:
@@ -216,10 +218,10 @@ def _with_one_cuda(recipe: Recipe, packages: list[PipPin]) -> list[PipPin]:
     return packages
 
 
-def _bytes(packages: list[PipPin]) -> int:
-    """The size of their wheels, or 0 if the index does not give every one."""
+def download_measure(packages: Sequence[PipPin]) -> progress.Measure:
+    """Its total is the size of their wheels, if the index gives every one."""
     sizes = [each.get("size") or 0 for each in packages if not each["source"]]
-    return sum(sizes) if all(sizes) else 0
+    return traffic.downloaded(sum(sizes) if all(sizes) else 0)
 
 
 def _pinned(package: PipPin) -> str:

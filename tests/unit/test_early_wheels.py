@@ -1,0 +1,106 @@
+"""Wheels that arrive while conda's packages are installed, with the real uv and a mirror on loopback."""
+
+import dataclasses
+import socket
+import time
+import venv
+
+import pytest
+
+from plugins.module_utils._base.secret import Secret
+from plugins.module_utils._envs import early_wheels, tools
+from plugins.module_utils._envs.generation import Generation
+from plugins.module_utils._envs.layout import Layout
+from plugins.module_utils._envs.recipe import Recipe
+from plugins.module_utils._envs.wheels import Wheels
+from plugins.plugin_utils._tools.fetch import fetch
+from tests.lab import mirror, wheelhouse
+
+PYTHON = [{"name": "python", "version": "3.9.19"}]  # Not the one that runs the tests.
+
+
+@pytest.fixture
+def target(tmp_path):
+    made = Generation(Layout(tmp_path / "root"), "a", 1)
+    made.workspace.mkdir(parents=True)
+    tools.path(made.layout, "uv").parent.mkdir(parents=True)
+    tools.path(made.layout, "uv").symlink_to(fetch("uv", tools.architecture(), {}, print, {}))
+    return made
+
+
+@pytest.fixture
+def server(tmp_path):
+    folder = tmp_path / "wheels"
+    folder.mkdir()
+    tiny, native = (wheelhouse.publish(folder, name, "1.0") for name in ("tiny", "native"))
+    mirror.publish(tmp_path / "www", [], [tiny, native.rename(folder / "native-1.0-cp39-cp39-linux_x86_64.whl")])
+    with mirror.serving(tmp_path / "www", "127.0.0.1") as serving:
+        yield serving
+
+
+def recipe(url, *pip, **more):
+    return Recipe(pip=[*pip], labels={"framework": "jax"}, mirrors={"pypi": Secret(f"{url}/simple")}, **more)
+
+
+def downloads(server):
+    return {path.split("/")[2]: times for path, times in server.asked.items() if path.endswith(".whl")}
+
+
+def fetched(target, given, admit=list):
+    with early_wheels.fetching(target, given, PYTHON, [], admit) as arrived:
+        pass
+    return arrived
+
+
+def test_a_wheel_arrives_during_the_block_and_is_not_downloaded_again(target, server):
+    given = recipe(server.url, "tiny")
+    with early_wheels.fetching(target, given, PYTHON, [], list) as arrived:
+        deadline = time.monotonic() + 60
+        while not downloads(server) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        assert downloads(server) == {"tiny": 1}
+        venv.create(target.prefix, symlinks=True)
+    assert not target.distributions()
+    Wheels(target, given, target.workspace).install(arrived)
+    assert (downloads(server), target.distributions()) == ({"tiny": 1}, {"tiny": "1.0"})
+    assert not (target.site_packages / "tiny.py").is_symlink()
+
+
+@pytest.mark.skipif(tools.architecture() != "x86_64", reason="the wheel is for x86_64")
+def test_the_wheels_are_those_for_the_coming_python(target, server):
+    assert [each["name"] for each in fetched(target, recipe(server.url, "native"))] == ["native"]
+    assert downloads(server) == {"native": 1}
+
+
+def test_a_lock_decides_even_without_a_framework(target, server):
+    pin = {"name": "tiny", "version": "1.0", "sha256": [], "source": False, "direct": None}
+    locked = {"conda": [], "pip": [pin, {**pin, "name": "built", "source": True}]}
+    assert fetched(target, dataclasses.replace(recipe(server.url, "other", locked=locked), labels={})) == [pin]
+    assert downloads(server) == {"tiny": 1}
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{"labels": {}}, {"pip": ["tiny", "absent"]}, {"pip": ["tiny", "own @ file:///src/own"]}],
+    ids=["conda may supply it", "no solution", "an address"],
+)
+def test_nothing_is_downloaded_on_a_mere_guess(target, server, changes):
+    assert fetched(target, dataclasses.replace(recipe(server.url, "tiny"), **changes)) == []
+    assert not downloads(server)
+
+
+def test_only_what_the_build_admits_is_downloaded(target, server):
+    assert fetched(target, recipe(server.url, "tiny"), admit=lambda expected: []) == []
+    assert not downloads(server)
+
+
+def test_a_failure_of_the_block_ends_uv(target):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        given = recipe(f"http://127.0.0.1:{silent.getsockname()[1]}", "tiny")
+        silent.settimeout(60)
+        with pytest.raises(KeyError), early_wheels.fetching(target, given, PYTHON, [], list):  # noqa: PT012
+            connection = silent.accept()[0]
+            raise KeyError
+        silent.setblocking(False)
+        with connection, pytest.raises(BlockingIOError):  # Left running, it would have timed out and tried again.
+            silent.accept()
