@@ -206,7 +206,7 @@ class ActionModule(FrameworkAction):
         if self._task.check_mode and self.task_vars.get(f"{framework.name}_build_result", {}).get("builds"):
             return framework.with_own_wheel(planned, None)  # A real run would have built it by now.
         raise StackError(
-            f"No wheel has been built for '{planned['name']}' on this host. Run site, or the role "
+            f"No wheel has been built for '{planned['name']}' on this host. Run gpulab.stack.site, or the role "
             f"{framework.name}_build first, with the same variables."
         )
 

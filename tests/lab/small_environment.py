@@ -49,5 +49,9 @@ class SmallEnvironment:
         return Verification(self.layout, rung, Account.current(), check_mode, Sysroot(self.folder / "host"))
 
     def site_run(self, asked, rung="compute", look_only=False, **options):
-        verification = self.verification(rung)
-        return verification.before_switch(self.target, [], declared=False, look_only=look_only, asked=asked, **options)
+        return before_switch(self.verification(rung), self.target, [], look_only=look_only, acceptance=asked, **options)
+
+
+def before_switch(verification, target, gpus, *, declared=False, look_only=False, **options):
+    staging = {"gpus_declared": declared, "look_only": look_only}
+    return verification.before_switch(target, {"gpus": gpus, **options}, staging)

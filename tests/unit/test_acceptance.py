@@ -18,7 +18,7 @@ from plugins.module_utils._frameworks import known_frameworks
 from plugins.module_utils._schedule import metrics
 from plugins.module_utils._verify import acceptance, ladder, record, rollback
 from plugins.plugin_utils._report import lines
-from tests.lab.small_environment import SmallEnvironment, asking
+from tests.lab.small_environment import SmallEnvironment, asking, before_switch
 from tests.unit.test_grant import CARDS, Node, report, said
 
 LABELS = {"accelerator": "cpu", "tensorflow": "2.19.1", "python": "3.12", "libraries": [], "xla": True}
@@ -163,9 +163,7 @@ def test_the_test_gets_the_granted_cards_and_waits_for_busy_ones(tmp_path, monke
 
     def site(test, rung="listing", declared=False):
         planned, verification = [{"address": each, "pci_id": None} for each in CARDS], node._verification(rung)
-        return verification.before_switch(
-            node.target, planned, declared=declared, look_only=False, asked=asking(test=test)
-        )
+        return before_switch(verification, node.target, planned, declared=declared, acceptance=asking(test=test))
 
     assert site("echo $CUDA_VISIBLE_DEVICES $TF_FORCE_GPU_ALLOW_GROWTH; false")["log"] == "1,2 true"
     monkeypatch.setattr(occupancy, "busy", lambda root, cards, failure: ["a job"] if "memory" in failure else [])

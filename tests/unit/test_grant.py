@@ -22,6 +22,7 @@ from plugins.module_utils._verify import ladder, record, share
 from plugins.module_utils._verify.verification import Verification
 from plugins.plugin_utils._report import lines
 from tests.lab.hardware import H100, MI300X, Hardware
+from tests.lab.small_environment import before_switch
 
 A, B, C = CARDS = [f"0000:0{number}:00.0" for number in (1, 2, 3)]
 JOB = {"SLURM_JOB_ID": "7"}
@@ -99,7 +100,7 @@ class Node:
 
     def site(self, rung="compute"):
         planned = [{"address": each, "pci_id": None} for each in CARDS]
-        return self._verification(rung).before_switch(self.target, planned, declared=False, look_only=False)
+        return before_switch(self._verification(rung), self.target, planned)
 
     def verify(self):
         return self._verification("compute").as_it_stands(self.target)

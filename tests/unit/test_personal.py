@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from plugins.module_utils._envs import finishing, inventory, pruning
+from plugins.module_utils._envs import finishing, inventory, old_hooks, pruning
 from plugins.module_utils._envs.generation import Generation
 from tests.lab.shared_environment import CUDNN, SharedEnvironment, own_packages
 
@@ -163,10 +163,10 @@ def test_a_generation_of_the_first_release_gets_the_command_with_its_new_hooks(t
     del built.record["built"]
     built.note({})
     old = Generation(lab.layout, "lab", 1)
-    assert finishing.is_outdated(old)
+    assert old_hooks.are_outdated(old)
     finishing.renew(old)
     assert "numpy<2.1" in (lab.create("mine") / "lib/gpulab-personal/constraints.txt").read_text().split()
-    assert (finishing.is_outdated(old), inventory.changes(old).work) == (False, [])
+    assert (old_hooks.are_outdated(old), inventory.changes(old).work) == (False, [])
 
 
 def test_condas_programs_are_on_the_path_behind_a_personal_environments_own(tmp_path):

@@ -10,7 +10,7 @@ import venv
 
 import pytest
 
-from plugins.module_utils._envs import finishing, inventory, rocm_libraries
+from plugins.module_utils._envs import finishing, inventory, old_hooks, rocm_libraries
 from plugins.module_utils._envs.generation import Generation
 from plugins.module_utils._envs.layout import Layout
 from plugins.module_utils._envs.recipe import Recipe
@@ -169,12 +169,12 @@ def test_libraries_that_are_installed_after_the_build_are_loaded(tmp_path):
     shutil.rmtree(tmp_path / "root")
     folder.rename(tmp_path / "later")
     target = built(tmp_path / "root", recipe, amd_wheels.tensorflow_files("2.18", "6.4.2", bare=True))
-    assert not finishing.is_outdated(target)
+    assert not old_hooks.are_outdated(target)
     assert "librccl.so.1 (from rccl6.4.2) is missing" in unfit(target)
     (tmp_path / "later").rename(folder)
-    assert finishing.is_outdated(target)
+    assert old_hooks.are_outdated(target)
     finishing.renew(target)
-    assert (finishing.is_outdated(target), inventory.changes(target).work) == (False, [])
+    assert (old_hooks.are_outdated(target), inventory.changes(target).work) == (False, [])
     assert (imported(target)[0], unfit(target)) == ("a stand-in for ROCm 6.4.2", None)
 
 
@@ -202,11 +202,11 @@ def test_an_environment_of_release_1_is_mended_and_not_built_again(tmp_path):
 
     assert target.is_built_from(recipe_for("10.2", "2.21"))
     assert not target.is_built_from(recipe_for("10.1", "2.21"))
-    assert finishing.is_outdated(target)
+    assert old_hooks.are_outdated(target)
     finishing.renew(target)
     assert (imported(target)[0], unfit(target)) == ("a stand-in for ROCm 10.2.0", None)
     assert json.loads(python(target, kfd_probe.__file__))["lacked_by_xla"] == {}
-    assert not finishing.is_outdated(target)
+    assert not old_hooks.are_outdated(target)
 
 
 @pytest.mark.parametrize("seed", range(20))

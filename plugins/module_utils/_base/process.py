@@ -24,6 +24,7 @@ _OUTLAST = """
 read -r line
 while read -r status < "/proc/$0/stat"; do case $status in *") Z "*) break;; esac; sleep 0.2; done
 """
+_LOOK_SECONDS = 0.1  # How often `until` is asked.
 _held_locks: list[int] = []
 
 
@@ -171,7 +172,7 @@ def _wait(child: subprocess.Popen[str], deadline: float, until: Callable[[], boo
     while (left := deadline - time.monotonic()) > 0 and not (until and (child.poll() is not None or until())):
         had_ended = child.poll() is not None
         try:
-            stdout, stderr = child.communicate(timeout=min(left, 1))
+            stdout, stderr = child.communicate(timeout=min(left, _LOOK_SECONDS if until else 1))
             if until:
                 _kill_group(child)
             return Completed(child.returncode, stdout, stderr)

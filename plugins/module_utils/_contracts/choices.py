@@ -11,3 +11,7 @@ FabricKind = Literal["switches", "bridge"]
 # The steps of a verification, from the first to the last.
 Rung = Literal["devices", "driver", "libraries", "listing", "compute", "throughput"]
 RUNGS: tuple[Rung, ...] = get_args(Rung)
+
+
+def reaches(rung: Rung | None, required: Rung) -> bool:
+    return rung is not None and RUNGS.index(rung) >= RUNGS.index(required)

@@ -14,6 +14,7 @@ from .._base.escaping import escaped
 from .._base.process import Account
 from .._base.sysroot import Sysroot
 from .._base.text import listing
+from .._contracts.choices import reaches
 from .._contracts.doctor import DeviceNodeEvidence, DoctorRequest, Evidence, HostEvidence, ProbeLimits, RuntimeAnswer
 from .._contracts.facts import Facts, GpuFacts
 from .._detect import activity, amd, health, occupancy, pci, smi, vitals
@@ -37,10 +38,10 @@ def gather(request: DoctorRequest) -> Evidence:
 
     # Listing the devices would load a missing driver, and would hang where nvidia-smi does.
     needs_cuda = any(gpu["vendor"] == "nvidia" and not gpu["passthrough"] for gpu in facts["gpus"])
-    may_list = ladder.reaches(request["rung"], "listing") and (cuda is not None or not needs_cuda)
+    may_list = reaches(request["rung"], "listing") and (cuda is not None or not needs_cuda)
     limits: ProbeLimits = {
         "list": may_list,
-        "compute": may_list and ladder.reaches(request["rung"], "compute"),
+        "compute": may_list and reaches(request["rung"], "compute"),
         "amd": bool(facts["amdgpu_driver"]),
         "seconds": request["seconds"],
         "rounds": max(1, len(facts["gpus"])),

@@ -11,13 +11,13 @@ from .._envs import generation
 from .._envs.generation import Generation
 from .._envs.layout import Layout
 from .._pythons.discovery import Interpreter
-from .._verify import acceptance
+from .._verify import acceptance, demands
 
 
 def named_for(interpreter: Interpreter, seconds: int) -> acceptance.Imports | None:
     """Return None if no package was named."""
     target = _generation_of(interpreter)
-    imports = acceptance.Imports(target, acceptance.asked_of(target), seconds)
+    imports = acceptance.Imports(target, demands.asked_of(target), seconds)
     return imports if imports.are_due else None
 
 

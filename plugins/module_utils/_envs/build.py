@@ -65,6 +65,9 @@ class Workshop:
 
             yield build
 
+    def renew_hooks(self, target: Generation) -> None:
+        finishing.renew(target)
+
 
 class GenerationBuild:
     """The caller holds the root's lock."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import shutil
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -69,19 +70,27 @@ class _EarlyWheels(Wheels):
         workspace.mkdir()
         super().__init__(target, dataclasses.replace(recipe, wheels_first=True), workspace)
         self._python = ["--python", sys.executable, f"--python-version={python}"]
-        self._until = is_given_up
+        self._until = self._is_given_up = is_given_up
 
     def expected(self, preferences: list[str]) -> list[PipPin]:
         packages = self._recipe.locked["pip"] if self._recipe.locked else self.resolve(preferences, {})
         return hashes.enforced([each for each in packages if not (each["source"] or each["direct"])], self._recipe)
 
     def fetch(self, packages: list[PipPin]) -> list[PipPin]:
-        """uv has no command that only downloads, so it installs symbolic links into a folder that is thrown away."""
-        if packages:
-            into = [f"--target={self._workspace / 'links'}", "--link-mode=symlink"]
-            with progress.step(f"downloading {count(len(packages), 'wheel')}", download_measure(packages)):
-                self._require(self._uv(*self._installing(packages, []), *into))
-        return packages
+        """uv has no command that only downloads. It installs once it has every wheel, and is stopped just then."""
+        if not packages:
+            return []
+        unwanted = self._workspace / "installed"
+
+        def has_all() -> bool:
+            return any(not each.name.startswith(".") for each in unwanted.glob("*"))
+
+        self._until = lambda: self._is_given_up() or has_all()
+        with progress.step(f"downloading {count(len(packages), 'wheel')}", download_measure(packages)):
+            self._uv(*self._installing(packages, []), f"--target={unwanted}")
+        arrived = packages if has_all() else []
+        shutil.rmtree(unwanted, ignore_errors=True)  # Deleting these hard links later would break the cache's seals.
+        return arrived
 
     def _builder(self, requirements: Sequence[str]) -> NoReturn:
         raise StackError("A source package can be read only with the environment's own Python.")

@@ -19,12 +19,12 @@ from .._contracts.environment_results import EnvironmentResult
 from . import (
     differences,
     exact_packages,
-    finishing,
     generation,
     history,
     inventory,
     jupyter_hub,
     last_change,
+    old_hooks,
     pruning,
     tools,
 )
@@ -43,6 +43,8 @@ class Maker(Protocol):
     """What builds a generation. It is handed in, so that a module which only looks need not carry all that code."""
 
     def prepared(self, layout: Layout, name: str, recipe: Recipe) -> ContextManager[Callable[[], Generation]]: ...
+
+    def renew_hooks(self, target: Generation) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ class Environment:
         self._before_text = self._before.recipe.text() if self._before else ""
 
     def build(self, recipe: Recipe, maker: Maker | None, *, switch: bool, kernel: bool) -> EnvironmentResult | None:
-        """Find or build a generation for the recipe. None if that takes a build, and there is no `maker`."""
+        """Find or build a generation for the recipe. None if that takes a `maker`, and there is none."""
         if kernel:
             self._kernel.check_name_is_free()
         if recipe.image and self._layout.shared:
@@ -95,8 +97,10 @@ class Environment:
             if maker is None:
                 return None
             target, built = self._made(recipe, maker)
+        if maker is None and old_hooks.are_outdated(target):
+            return None
         self._claim(target, recipe)
-        changed = self._renew_hooks(target) or built
+        changed = (maker is not None and self._renew_hooks(target, maker.renew_hooks)) or built
         change = differences.of(self._before, target, recipe, is_new=built)
         if switch:
             return self._use(target, change, kernel=kernel, changed=changed)
@@ -104,18 +108,18 @@ class Environment:
             self._mention_hand_changes(target)
         return self._result(target, recipe.text(), change, changed=changed)
 
-    def switch(self, number: int, *, kernel: bool) -> EnvironmentResult:
+    def switch(self, number: int, maker: Maker, *, kernel: bool) -> EnvironmentResult:
         target = generation.numbered(self._layout, self._name, number)
         if kernel:
             self._kernel.check_name_is_free()
             if not target.has_kernel():
                 raise StackError(f"Generation {number} of '{self._name}' has no ipykernel. Leave jupyter_kernel off.")
         change = differences.of(self._before, target, target.recipe, is_new=False)
-        return self._use(target, change, kernel=kernel, changed=self._renew_hooks(target))
+        return self._use(target, change, kernel=kernel, changed=self._renew_hooks(target, maker.renew_hooks))
 
-    def return_to(self, target: Generation) -> None:
+    def return_to(self, target: Generation, renew_hooks: Callable[[Generation], None]) -> None:
         """Switch back to a generation. Nothing is pruned, so that the way forward stays open."""
-        self._renew_hooks(target)
+        self._renew_hooks(target, renew_hooks)
         if not self._check_mode:
             with self._layout.changing():
                 self._switch(target, rollback=True)
@@ -163,11 +167,11 @@ class Environment:
                 with self._layout.changing():
                     last_change.note(self._layout, self._name, self._run)
 
-    def _renew_hooks(self, target: Generation) -> bool:
-        outdated = finishing.is_outdated(target)
+    def _renew_hooks(self, target: Generation, renew: Callable[[Generation], None]) -> bool:
+        outdated = old_hooks.are_outdated(target)
         if outdated and not self._check_mode:
             with self._layout.changing(), self._layout.in_store():
-                finishing.renew(target)
+                renew(target)
         return outdated
 
     def _require_unused(self, generations: list[Generation]) -> None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
-from .._base import stored, trust
+from .._base import stored
 from .._base.process import run
 from .._contracts.environment_request import (
     Labels,
@@ -17,7 +17,7 @@ from .._contracts.environment_request import (
 )
 from .._frameworks import known_frameworks
 from .._in_env import driver_probe, kfd_probe, personal_rules, startup, venv_link
-from . import activation, generation, inventory, rocm_libraries, self_service, venvs
+from . import activation, inventory, rocm_libraries, self_service, venvs
 from .generation import Generation
 from .recipe import Recipe, project_name
 
@@ -36,22 +36,6 @@ def prepare(target: Generation, recipe: Recipe) -> None:
 def install_startup(target: Generation, recipe: Recipe) -> None:
     """Write only the start-up hook. A container environment needs no more, since its Python is the image's."""
     _write(target, _startup_files(target, recipe))
-
-
-def is_outdated(target: Generation) -> bool:
-    """Whether its hooks and links should be written again."""
-    if not (_has_leaking_hooks(target) or rocm_libraries.has_stale_links(target)):
-        return False
-    # Once it was given to a user, root may no longer write there.
-    return os.geteuid() != 0 or bool(target.layout.shared) or not trust.flaws(target.site_packages or target.prefix)
-
-
-def _has_leaking_hooks(target: Generation) -> bool:
-    """Whether it has release 1.0.0's hooks, which let one environment's settings reach another, and any has some."""
-    if not target.is_from_release_1 or target.record.get("hooks_renewed"):
-        return False
-    every = generation.all_finished(target.layout)
-    return any(each.recipe.variables or each.labels.get("accelerator", "cpu") != "cpu" for each in every)
 
 
 def renew(target: Generation) -> None:

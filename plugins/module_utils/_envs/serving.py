@@ -18,7 +18,7 @@ def serve(
     mirrors: dict[str, Secret],
     maker: Maker | None,
 ) -> EnvironmentResult | None:
-    """None if it takes a build, and there is no `maker`."""
+    """None if it takes a `maker`, and there is none."""
     environment = Environment(
         Layout.at(request["root"], request.get("shared_root")),
         request["name"],
@@ -30,6 +30,6 @@ def serve(
     if request["state"] == "absent":
         return environment.remove()
     if "generation" in request:
-        return environment.switch(request["generation"], kernel=kernel)
+        return environment.switch(request["generation"], maker, kernel=kernel) if maker else None
     recipe = Recipe(**request["recipe"], mirrors=mirrors)
     return environment.build(recipe, maker, switch=request["state"] == "present", kernel=kernel)

@@ -11,7 +11,7 @@ from .._contracts.environment_results import Check
 from .._contracts.verification_requests import VerificationRequest
 from .._envs.layout import Layout
 from .._frameworks.known_frameworks import BY_NAME
-from .._verify.acceptance import Demand
+from .._verify.demands import Demand
 from .._verify.verification import Verification, none_in_use
 from .rocm.access import witness
 

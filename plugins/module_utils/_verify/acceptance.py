@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import re
 from pathlib import Path
-from typing import Callable, List, Literal, Mapping, cast
+from typing import Callable, List, Mapping, cast
 
 from .._base import progress, sandbox
 from .._base.process import Account, Completed, never, run
-from .._base.text import listing, redact, tail
+from .._base.text import redact, tail
 from .._contracts.environment_request import Acceptance, framework_of
-from .._contracts.environment_results import AcceptanceResult, BrokenImport, Climb, ImportsFound
+from .._contracts.environment_results import AcceptanceResult, BrokenImport, ImportsFound
 from .._contracts.probe_answers import ImportEnding, ImportEvent, ImportRequest
 from .._envs import hashes
 from .._envs.container import inside
@@ -20,16 +20,12 @@ from .._envs.pruning import some
 from .._envs.recipe import project_name
 from .._frameworks import known_frameworks
 from .._in_env import import_probe
-from . import import_faults, record
-
-# What must pass. With `test`, a broken import is a warning. With `nothing`, the test is not even run.
-Demand = Literal["all", "test", "nothing"]
+from . import import_faults
 
 IMPORT_SECONDS = 120  # For one module.
 ALL_IMPORTS_SECONDS = 1800
 TEST_SECONDS = 1800
 _OLDEST_PYTHON = (3, 6)
-_OUR_OWN = re.compile(r"python|pip|nvidia-.*|rocm.*")
 # Importing these packages loads next to nothing, so the modules that do their work are imported too.
 _DEEPER = {"tensorboard": ["tensorboard.main"]}
 _SHELL_IN_A_CONTAINER = """
@@ -38,20 +34,6 @@ os.environ["PATH"] = os.path.dirname(sys.executable) + ":" + os.environ["PATH"]
 os.execv(sys.argv[1], sys.argv[1:])
 """
 _NOT_THE_PACKAGES = re.compile(r'^ *File ".*(importlib|import_probe).*\n(    .*\n)*', re.MULTILINE)  # In a traceback.
-_MOST_TOLD = 5
-
-
-def asked_of(target: Generation) -> Acceptance:
-    """What the generation was last held to. If that is not recorded, its recipe tells which packages were named."""
-    recorded = record.acceptance(target)
-    if recorded:
-        return recorded
-    recipe = target.recipe
-    pip, conda = (
-        [each for each in names if not _OUR_OWN.fullmatch(project_name(each))]
-        for names in (recipe.pip, recipe.packages)
-    )
-    return {"pip": pip, "conda": conda, "skip_imports": [], "test_command": ""}
 
 
 class Imports:
@@ -175,37 +157,3 @@ class AcceptanceTrial:
         if self._container:
             return inside.python(self._container, arguments, timeout=seconds, env=env, cwd=home, account=account)
         return run([self._target.python, *arguments], timeout=seconds, env=env, cwd=home, account=account, until=never)
-
-
-def judged(climb: Climb, demand: Demand) -> Climb:
-    """Turn what the user's packages and test did into a failure, or into warnings."""
-    own = climb.get("acceptance")
-    if not own:
-        return climb
-    named = [each for each in own["broken"] if each["named"]]
-    faults = [*_told(named), *filter(None, [own["unfinished"]])]
-    fatal = faults if demand == "all" else []
-    warnings = [*climb.get("warnings", []), *([] if fatal else faults)]
-    warnings += _told([each for each in own["broken"] if not each["named"]])
-    logs = [each["log"] for each in named[:1] if fatal]
-    if own["test"] == "failed":
-        fatal, logs = [*fatal, f"Your test_command {own['test_ending']}."], [*logs, own["test_log"]]
-    result: Climb = {**climb, "warnings": warnings, "verified": climb["verified"] and not (faults or fatal)}
-    return (
-        {**result, "status": "failed", "cause": "\n".join(fatal), "log": "\n".join(logs).strip()} if fatal else result
-    )
-
-
-def advice(fault: BrokenImport) -> str:
-    exemption = f"If it cannot be imported by design, add {fault['package']} to skip_imports and run gpulab.stack.site."
-    return f"{fault['cure']} {exemption}".strip()
-
-
-def _told(broken: list[BrokenImport]) -> list[str]:
-    """A text for each of the first few. One cause can break a whole freeze, so the rest are only named."""
-    texts = [
-        f"{each['package']} does not import: `import {each['module']}` gave {each['error'].rstrip('.')}. {advice(each)}"
-        for each in broken[:_MOST_TOLD]
-    ]
-    rest = [each["package"] for each in broken[_MOST_TOLD:]]
-    return [*texts, f"These do not import either: {listing(rest)}."] if rest else texts

@@ -14,13 +14,12 @@ from .._base import progress, sandbox
 from .._base.process import Account, Completed, run
 from .._base.sysroot import Sysroot
 from .._base.text import label, listing, tail
-from .._contracts.choices import RUNGS, Rung
+from .._contracts.choices import RUNGS, Rung, reaches
 from .._contracts.environment_request import Acceptance, version_of
 from .._contracts.environment_results import Climb, Measurements
 from .._contracts.facts import (
     GpuFacts,
     GpuIdentity,
-    Vendor,
 )
 from .._contracts.probe_answers import CudaAnswer, KfdAnswer, OfferedDevice
 from .._detect import grant, occupancy
@@ -32,6 +31,7 @@ from .._in_env import driver_probe, kfd_probe
 from . import import_faults, rocm, share, together
 from .acceptance import AcceptanceTrial
 from .early_end import BusyError, NotGrantedError, RungError
+from .passes import vendor
 
 _DRIVER_SECONDS = 120
 _NO_DEVICE = 100
@@ -45,14 +45,6 @@ _DRIVER_ADVICE = {
     999: "If /dev/nvidia-uvm is missing, run `nvidia-modprobe -u -c 0` as root. If it is there, as after a suspend, "
     "reload nvidia_uvm when no job uses a GPU, and enable the units nvidia-suspend and nvidia-resume.",
 }
-
-
-def reaches(rung: Rung | None, required: Rung) -> bool:
-    return rung is not None and RUNGS.index(rung) >= RUNGS.index(required)
-
-
-def vendor(generation: Generation) -> Vendor:
-    return "amd" if generation.recipe.rocm else "nvidia"
 
 
 def driver_advice(answer: CudaAnswer) -> str:

@@ -6,7 +6,7 @@ from .._base.errors import StackError
 from .._base.text import listing
 from .._contracts.environment_request import framework_of
 from .._contracts.environment_results import FrameworkResult
-from .._envs import exact_packages, generation, history
+from .._envs import exact_packages, finishing, generation, history
 from .._envs.environment import Environment
 from .._envs.generation import Generation
 from .._envs.layout import Layout
@@ -53,7 +53,7 @@ def roll_back(verification: Verification, current: Generation, number: int | Non
             )
     if any(each["status"] == "failed" for each in checks):
         return {"changed": False, "checks": checks, "story": []}
-    Environment(layout, name, check_mode=verification.check_mode).return_to(target)
+    Environment(layout, name, check_mode=verification.check_mode).return_to(target, finishing.renew)
     verb = "would go" if verification.check_mode else "went"
     return {
         "changed": True,

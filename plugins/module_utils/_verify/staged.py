@@ -6,23 +6,16 @@ from .._contracts.environment_request import framework_of
 from .._contracts.environment_results import StagedChecks
 from .._contracts.verification_requests import Staging
 from .._envs import generation
-from .verification import Verification
+from .passes import Passes
 
 
-def check(verification: Verification, staging: Staging, *, plain_only: bool = False) -> StagedChecks:
+def check(verification: Passes, staging: Staging, *, plain_only: bool = False) -> StagedChecks:
     """conda_env can switch to a framework's generation by its number, and leaves its verification to that role."""
     verification.forget(staging["forget_gpus"])
     asked = staging["generations"]
     targets = [generation.numbered(verification.layout, each["name"], each["generation"]) for each in asked]
     found = {
-        each["name"]: verification.before_switch(
-            target,
-            each["gpus"],
-            declared=staging["gpus_declared"],
-            look_only=staging["look_only"],
-            asked=each.get("acceptance"),
-            imports_only_warn=each.get("imports_only_warn", False),
-        )
+        each["name"]: verification.before_switch(target, each, staging)
         for each, target in zip(asked, targets)
         if not (plain_only and framework_of(target.labels))
     }

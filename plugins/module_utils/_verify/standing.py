@@ -22,7 +22,7 @@ from .._envs import generation
 from .._envs.layout import Layout
 from .._envs.serving import serve
 from . import kept_questions, staged
-from .verification import Verification
+from .passes import Passes
 
 
 @dataclass
@@ -46,8 +46,8 @@ class Surveyor:
             with contextlib.suppress(StackError, OSError):
                 layout, root = Layout.at(asked["root"]), Sysroot()
                 account = self.witness(root, asked["user"])
-                verification = Verification(layout, asked["rung"], account, self.check_mode, root, self.hardware)
-                found["verified"] = staged.check(verification, staging)
+                passes = Passes(layout, asked["rung"], account, self.check_mode, root, self.hardware)
+                found["verified"] = staged.check(passes, staging)
         return found
 
     def answers_again(self, layout: Layout) -> dict[str, Survey]:

@@ -1,127 +1,38 @@
-"""Deciding whether the ladder must be climbed again, and recording what it showed."""
+"""Climbing the ladder where no earlier pass holds, and recording what it showed."""
 
 from __future__ import annotations
 
-import os
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from dataclasses import asdict
 from typing import Collection, Sequence
 
-from .._base import stored
 from .._base.errors import StackError
-from .._base.operating_system import glibc
-from .._base.process import Account
-from .._base.sysroot import Sysroot
 from .._base.text import listing
-from .._contracts.choices import Rung
 from .._contracts.environment_request import Acceptance, framework_of
-from .._contracts.environment_results import Check, CheckedGeneration, Climb
+from .._contracts.environment_results import Check, Climb
 from .._contracts.facts import (
-    AmdgpuFacts,
     GpuIdentity,
-    HardwareFacts,
-    NvidiaDriverFacts,
 )
-from .._detect import health, host
+from .._contracts.verification_requests import StagedGeneration, Staging
 from .._detect.grant import Grant
 from .._envs import generation
 from .._envs.generation import Generation
 from .._envs.layout import Layout
-from .._envs.main_versions import main_versions
 from .._frameworks import known_frameworks
 from .._frameworks.host_framework import HostFramework
 from .._gpu_code import installed_code
-from . import acceptance, record, without_framework
-from .acceptance import Demand
-from .ladder import Ladder, reaches, vendor
-
-_CIRCUMSTANCES = {
-    "driver": "the driver",
-    "planned": "the cards",
-    "present": "the cards",
-    "software": "the kernel, glibc, the CPU or a package",
-    "user": "the verifying user",
-    "terms": "test_command or skip_imports",
-}
+from . import demands, record, without_framework
+from .demands import Demand
+from .ladder import Ladder
+from .passes import Passes, terms_of, vendor
 
 
-@dataclass
-class Verification:
-    layout: Layout
-    required: Rung
-    account: Account
-    check_mode: bool
-    root: Sysroot
-    hardware: HardwareFacts | None = None  # If it was just detected.
-
-    def __post_init__(self) -> None:
-        self.layout.require_trust()
-
-    @cached_property
-    def _facts(self) -> HardwareFacts:
-        return self.hardware or host.hardware(self.root)
-
-    def forget(self, cards: list[GpuIdentity]) -> None:
-        if cards and not self.check_mode:
-            with self.layout.changing():
-                record.remember_gpus(
-                    self.layout, [gpu for gpu in record.remembered_gpus(self.layout) if gpu not in cards]
-                )
-
-    def before_switch(
-        self,
-        target: Generation,
-        planned: Sequence[GpuIdentity],
-        *,
-        declared: bool,
-        look_only: bool,
-        asked: Acceptance | None = None,
-        imports_only_warn: bool = False,
-    ) -> Check | None:
-        """Return the last pass if it still holds, or else climb. Return None if a climb is due and not allowed.
-
-        A broken import only warns in a generation that is in use already, since there is no switch to prevent.
-        """
-        asked, last = asked or acceptance.asked_of(target), record.last_pass(target)
-        demand: Demand = "test" if imports_only_warn or target.is_current else "all"
-        if last and self._covers(last, target, planned, asked):
-            earlier = acceptance.judged(last["result"], demand)
-            own = earlier.get("acceptance")
-            # Release 1.0.0 imported nothing, and a rollback runs no test.
-            is_whole = own["test"] != "not run" or self._skips_hardware(planned, declared) if own else demand != "all"
-            if earlier["status"] == "passed" and is_whole:
-                return self._with_licence({**_identity(target), **earlier, "repeated": False})
-        if look_only or self.check_mode:
-            return None
-        return self._climb(target, planned, asked, demand, declared=declared)
-
-    def why_due(self, target: Generation, planned: Sequence[GpuIdentity], asked: Acceptance | None) -> str:
-        """Why no earlier pass holds."""
-        last = record.last_pass(target)
-        if not last:
-            return "it has not passed verification on this host"
-        then, now = last["circumstances"], self._circumstances(target, planned, asked or acceptance.asked_of(target))
-        changed = listing(what for key, what in _CIRCUMSTANCES.items() if then.get(key) != now.get(key))
-        return (
-            f"{changed} changed since it was verified"
-            if changed
-            else "its last verification tested less than is asked for now"
-        )
-
-    def _covers(
-        self, last: record.LastPass, target: Generation, planned: Sequence[GpuIdentity], asked: Acceptance
-    ) -> bool:
-        """Whether a pass still holds. One on some of the cards does so only for a process that has the same ones."""
-        then, result = last["circumstances"].copy(), last["result"]
-        limit = then.pop("grant", None)
-        # Release 1.0.0 tried each card alone.
-        lacks_together = not limit and len(planned) > 1 and "together" not in result["found"]
-        return (
-            then == self._circumstances(target, planned, asked)
-            and (reaches(result["rung"], self.required) or not framework_of(target.labels))
-            and not (lacks_together and reaches(self.required, "compute"))
-            and (not limit or limit == asdict(Grant.of_this_process(self.root, vendor(target))))
-        )
+class Verification(Passes):
+    def before_switch(self, target: Generation, candidate: StagedGeneration, staging: Staging) -> Check | None:
+        """The last pass if it still holds, or else a new climb. None if a climb is due and not allowed."""
+        held = super().before_switch(target, candidate, staging)
+        if held or staging["look_only"] or self.check_mode:
+            return held
+        return self._climb(target, candidate["gpus"], *terms_of(target, candidate), declared=staging["gpus_declared"])
 
     def of_everything_in_use(
         self,
@@ -144,7 +55,7 @@ class Verification:
 
     def as_it_stands(self, target: Generation, demand: Demand = "all") -> Check:
         """Verify a generation without a plan, on the cards that the host has or once had."""
-        asked = acceptance.asked_of(target)
+        asked = demands.asked_of(target)
         if target.labels.get("accelerator", "cpu") == "cpu":
             return self._climb(target, [], asked, demand, declared=False)
         lost = record.vanished(record.expected_gpus(self.layout, self.root), self._facts["gpus"])
@@ -154,10 +65,6 @@ class Verification:
         cards = [gpu for gpu in (*own, *gone) if not hidden & {gpu["address"], gpu["pci_id"]}]
         planned = cards or [GpuIdentity(address=None, pci_id=None, name=f"An {vendor(target).upper()} GPU")]
         return self._climb(target, planned, asked, demand, declared=not cards)
-
-    def _skips_hardware(self, planned: Sequence[GpuIdentity], declared: bool) -> bool:
-        """An image builder has no GPU yet, and asks only that the libraries load."""
-        return declared and bool(planned) and self.required == "libraries"
 
     def _climb(
         self, target: Generation, planned: Sequence[GpuIdentity], asked: Acceptance, demand: Demand, *, declared: bool
@@ -173,7 +80,7 @@ class Verification:
             framework = known_frameworks.of(target.labels)
             own = framework.gpu_code(site)
             result["found"]["gpu_code"] = installed_code.describe(target.prefix, site, framework.name, *own)
-        outcome = acceptance.judged(result, demand)
+        outcome = demands.judged(result, demand)
         if (not ladder or ladder.is_conclusive) and not self.check_mode and not self.layout.problem():
             with self.layout.changing():
                 if record.is_safe_to_write(target):
@@ -186,18 +93,7 @@ class Verification:
                 if result["status"] == "passed" and ladder and ladder.gpus:
                     known = record.remembered_gpus(self.layout)
                     record.remember_gpus(self.layout, [*known, *record.vanished(ladder.gpus, known)])
-        return self._with_licence({**_identity(target), **outcome, "repeated": True})
-
-    def _with_licence(self, check: Check) -> Check:
-        """Warn of a vGPU that has no licence. That changes by itself, so it is never part of a recorded pass."""
-        licences = health.vgpu_licences(self.root, self._facts) if check["accelerator"] == "cuda" else []
-        if not any(each.startswith("Unlicensed") for each in licences):
-            return check
-        warning = (
-            "The vGPU has no licence now. Without one it is throttled from about 20 minutes after a boot. "
-            "gpulab.stack.doctor says how to get one."
-        )
-        return {**check, "warnings": [*check.get("warnings", []), warning]}
+        return self._as_check(target, outcome, repeated=True)
 
     def _note_pass(
         self, target: Generation, planned: Sequence[GpuIdentity], asked: Acceptance, result: Climb, limit: Grant | None
@@ -210,29 +106,6 @@ class Verification:
             record.note_pass(target, {**circumstances, "grant": asdict(limit)}, result)
         else:
             record.note_pass(target, circumstances, {**last["result"], "acceptance": result["acceptance"]})
-
-    def _circumstances(
-        self, target: Generation, planned: Sequence[GpuIdentity], asked: Acceptance
-    ) -> record.Circumstances:
-        def cards(gpus: Sequence[GpuIdentity]) -> list[dict[str, str | None]]:
-            return sorted(({"address": gpu["address"], "pci_id": gpu["pci_id"]} for gpu in gpus), key=str)
-
-        if framework_of(target.labels):
-            host_software = [self._facts["kernel"], self._facts["glibc"], self._facts["cpu_flags"]]
-        else:  # Detection asks the GPU's driver, which can hang, and which a plain environment does not need.
-            host_software = [os.uname().release, glibc()]
-        found: record.Circumstances = {
-            "software": stored.fingerprint([target.contents(), *host_software]),
-            "user": self.account.name,
-            "planned": cards(planned),
-            "present": cards(self._facts["gpus"]) if planned else [],
-            "driver": self._driver(target) if planned else None,
-        }
-        terms = [asked["test_command"], sorted(asked["skip_imports"])]
-        return {**found, "terms": stored.fingerprint(terms)} if any(terms) else found
-
-    def _driver(self, target: Generation) -> NvidiaDriverFacts | AmdgpuFacts | None:
-        return self._facts["amdgpu_driver"] if target.recipe.rocm else self._facts["nvidia_driver"]
 
 
 def none_in_use(layout: Layout, frameworks: Collection[HostFramework]) -> StackError:
@@ -257,16 +130,3 @@ def remarks(check: Check) -> list[str]:
         [f"Only the GPUs that this process may use were tested. Not tested: {listing(withheld)}."] if withheld else []
     )
     return [*partial, *check.get("warnings", [])]
-
-
-def _identity(target: Generation) -> CheckedGeneration:
-    return {
-        "name": target.name,
-        "generation": target.number,
-        "current": target.is_current,
-        "has_predecessor": generation.current(target.layout, target.name) is not None,
-        "python": str(target.layout.link(target.name) / "bin" / "python"),
-        "accelerator": target.labels.get("accelerator"),
-        "image": target.recipe.image or None,
-        "versions": main_versions(target),
-    }

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ...module_utils._base.text import listing
 from ...module_utils._detect.occupancy import OUT_OF_MEMORY
-from ...module_utils._verify.acceptance import advice
+from ...module_utils._verify.demands import advice
 from . import access_rules
 from .finding import COMPUTING, DRIVER, IMPORT, LISTING, PACKAGES, Finding, Rules
 from .interpreter import ExaminedPython

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...module_utils._base.text import count, label, listing
 from ...module_utils._contracts.benchmark import HostTimings, InterpreterTimings, Timing
+from ...module_utils._contracts.choices import reaches
 from ...module_utils._contracts.doctor import InterpreterSummary, ReportedFinding, RootCause
 from ...module_utils._contracts.environment_results import AcceptanceResult, Check, UpkeepNotes
 from ...module_utils._contracts.facts import HardwareFacts
@@ -16,7 +17,6 @@ from ...module_utils._contracts.removal import HostRemoval
 from ...module_utils._contracts.system_results import DockerResult, DriverResult, RocmResult, ToolkitsResult
 from ...module_utils._envs.jupyter_kernel import kernel_name
 from ...module_utils._envs.pruning import some
-from ...module_utils._verify.ladder import reaches
 from ...module_utils._verify.verification import remarks
 from .._benchmark.measures import MEASURES
 from .._doctor.case import described
