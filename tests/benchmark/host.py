@@ -32,6 +32,16 @@ def eight_gpu_server(hardware):
     hardware.load_nvidia_driver()
 
 
+def unchanged(host, wishes, title, pipelining):
+    options = ("--become", f"--extra-vars=ansible_pipelining={pipelining}")
+    site, pings, one = medians(
+        lambda: ansible.playbook("site", host, *options, **wishes).succeeded(),
+        lambda: ansible.tasks(host, FIVE_PINGS, *options).succeeded(),
+        lambda: ansible.tasks(host, FIVE_PINGS[:1], *options).succeeded(),
+    )
+    row(title, f"{site:.2f} s", f"target: five pings, {pings:.2f} s; one ping {one:.2f} s")
+
+
 def on_a_host(host):
     wishes = {"tensorflow_accelerator": "cpu"}
     ansible.playbook("site", host, "--become", **wishes).succeeded()
@@ -39,11 +49,8 @@ def on_a_host(host):
     detection = statistics.median(float(answer[0]) for answer in answers)
     row(f"detection of {answers[0][1]} GPUs, imports included", f"{detection:.3f} s", "target 0.3 s")
 
-    site, pings = medians(
-        lambda: ansible.playbook("site", host, "--become", **wishes).succeeded(),
-        lambda: ansible.tasks(host, FIVE_PINGS, "--become").succeeded(),
-    )
-    row("site with nothing to change", f"{site:.2f} s", f"target: five pings, {pings:.2f} s")
+    unchanged(host, wishes, "site with nothing to change", pipelining=True)
+    unchanged(host, wishes, "the same with Ansible's default, no pipelining", pipelining=False)
 
     doctor, imports = medians(
         lambda: ansible.playbook("doctor", host, "--become").succeeded(),

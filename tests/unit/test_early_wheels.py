@@ -52,7 +52,8 @@ def fetched(target, given, admit=list):
     return arrived
 
 
-def test_a_wheel_arrives_during_the_block_and_is_not_downloaded_again(target, server):
+def test_a_wheel_arrives_during_the_block_and_is_not_downloaded_again(target, server, monkeypatch):
+    monkeypatch.setenv("UV_NO_CACHE", "1")  # As in many container images.
     given = recipe(server.url, "tiny")
     with early_wheels.fetching(target, given, PYTHON, [], list) as arrived:
         deadline = time.monotonic() + 60

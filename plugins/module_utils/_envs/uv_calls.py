@@ -13,7 +13,7 @@ from .recipe import Recipe, project_name
 
 OUTPUT = "pylock.toml"
 _NETWORK = re.compile(r"Failed to fetch|Failed to download(?! and build)|Request failed|could not be queried")
-# These would lead uv to another Python, or contradict the options of `install`.
+# These would lead uv to another Python, contradict the options of `install`, or bypass our cache.
 _NOT_INHERITED = (
     "PYTHONPATH",
     "PYTHONHOME",
@@ -21,6 +21,7 @@ _NOT_INHERITED = (
     "CONDA_PREFIX",
     "UV_NO_VERIFY_HASHES",
     "UV_COMPILE_BYTECODE",
+    "UV_NO_CACHE",
 )
 _CHOOSE_ANOTHER_BUILD = ("UV_TORCH_BACKEND", "UV_NO_SOURCES", "UV_NO_SOURCES_PACKAGE")
 

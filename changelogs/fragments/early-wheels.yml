@@ -1,0 +1,3 @@
+---
+minor_changes:
+  - An environment's wheels are downloaded while its conda packages are installed.
