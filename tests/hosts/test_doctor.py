@@ -176,7 +176,7 @@ def test_a_host_that_is_too_small(new_host):
 @pytest.mark.parametrize(
     ("variables", "message"),
     [
-        ({"gpu_host_doctor_interpreters": "python3"}, "Give its whole path on the host"),
+        ({"gpu_host_doctor_interpreters": "python3"}, "Give its full path on the host"),
         ({"gpu_host_doctor_timeout": "soon"}, "gpu_host_doctor_timeout"),
         ({"gpu_host_report": "fleet.pdf"}, "Name a .json, .xml or .html file"),
     ],

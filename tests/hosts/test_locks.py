@@ -111,7 +111,7 @@ def test_a_rollback_needs_no_network_and_can_be_repeated(lab):
     host.run("rm -r /opt/gpulab/cache/*")
     assert "would go from generation 2 to 1" in lab.run("rollback", "--limit=old", "--check").succeeded().report
     assert lab.labkit("old") == "2.0"
-    lab.run("rollback").succeeded().says("labkit 2.0 -> 1.0", "stays at generation 1: this host did not take")
+    lab.run("rollback").succeeded().says("labkit 2.0 -> 1.0", "stays at generation 1: this host did not get")
     lab.run("rollback", "--limit=new").failed_with("has no generation that was in use before 1")
     assert (lab.run("rollback", "--limit=old").succeeded().changed, lab.labkit("old")) == (0, "1.0")
     lab.run("rollback", "--limit=old", tensorflow_rollback_generation="7").failed_with("no generation 7. It has: 1, 2")

@@ -191,6 +191,6 @@ def test_a_rollback_undoes_one_change_on_the_hosts_that_took_it(host):
     for change, limit in (("one", "all"), ("two", "all"), ("three", "a"), ("three", "b")):
         run(play, "-e", f"change={change}", "--limit", limit)
     assert in_use() == ["3", "3", "2"]
-    run("gpulab.stack.rollback").says("lab stays at generation 2: this host did not take the change")
+    run("gpulab.stack.rollback").says("lab stays at generation 2: this host did not get the change")
     assert in_use() == ["2", "2", "2"]
     assert (run("gpulab.stack.rollback").changed, in_use()) == (0, ["2", "2", "2"])

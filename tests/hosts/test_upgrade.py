@@ -152,7 +152,7 @@ def test_lock_and_site_from_each_inventory_on_each_core(host, given):
 @pytest.mark.parametrize(
     ("playbook", "options", "says"),
     [
-        ("plan", [], "its packages are those of"),
+        ("plan", [], "its packages are fixed by"),
         ("verify", [], "stopped at the libraries rung"),
         ("doctor", [], "TensorFlow 2.19.1"),
         ("benchmark", ["-e", "gpu_host_benchmark_seconds=1"], "measured"),

@@ -107,7 +107,7 @@ def test_under_a_sites_rule_nobody_verifies_as_a_member_of_its_group(gpus):
         ("", {}, "Every user of the host may open the GPUs."),
         ("", {"rocm_driver_users": ["alice"]}, "Only the groups render and video may open the GPUs; the users in"),
         ('KERNEL=="kfd", MODE="0666"', {}, "Every user of the host may open the GPUs."),
-        (FOR_A_GROUP, {}, f"The GPUs stay with the groups that /{FILE} allows."),
+        (FOR_A_GROUP, {}, f"Access to the GPUs stays limited to the groups that /{FILE} allows."),
     ],
 )
 def test_the_plan_says_who_gets_access(gpus, rule, run, said):

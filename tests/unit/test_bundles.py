@@ -132,7 +132,7 @@ def test_a_download_is_tried_again(server, tmp_path, fault):
 
 def test_downloads_that_cannot_succeed(server, tmp_path):
     assert not Download(f"{server.url}/none", server.own, optional=True).to(tmp_path / "copy")
-    with pytest.raises(StackError, match="checksum is not"):
+    with pytest.raises(StackError, match="checksum differs"):
         Download(f"{server.url}/a.deb", server.own, "sha512:00").to(tmp_path / "copy")
     with pytest.raises(StackError, match="401"):  # Another server's password stays with that server.
         Download(f"{server.url}/a.deb", Mirror("http://other", login=Login(Secret("bob"), Secret("hunter2")))).to(

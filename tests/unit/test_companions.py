@@ -82,7 +82,7 @@ def test_the_plan_shows_and_explains_it_and_the_resolver_gets_it():
     (chosen,), files = planned["environments"], {}
     assert chosen["requirements"][1:] == ["transformers", "tensorboard", "tf-keras"]
     assert "transformers<5" in chosen["constraints"]
-    reason = "tensorflow: transformers is held to <5, because transformers 5 has no TensorFlow models."
+    reason = "tensorflow: transformers is limited to <5, because transformers 5 has no TensorFlow models."
     assert reason in planned["reasons"]
     uv_calls.compiling(matching.recipe(chosen), lambda name, lines: files.setdefault(name, [*lines]), [], [])
     assert (files["requirements.in"], files["constraints.txt"]) == (chosen["requirements"], chosen["constraints"])
@@ -266,7 +266,10 @@ def test_a_locked_plan_has_only_the_companions_that_its_lock_has():
     (chosen,) = planned["environments"]
     assert (chosen["requirements"][1:], matching.recipe(chosen).variables) == (RECOMMENDERS, {})
     assert [each for each in planned["reasons"] if "tensorboard" in each] == [
-        "tensorflow: the lock was made without tensorboard and tf-keras. gpu_host_lock_update changes that."
+        (
+            "tensorflow: the lock was made without tensorboard and tf-keras. To change that, run gpulab.stack.lock "
+            "with gpu_host_lock_update=tensorflow."
+        )
     ]
     new = plans.lock(plans.request(request(packages=RECOMMENDERS)), old, update=True)
     (chosen,) = follow(new, packages=RECOMMENDERS)["environments"]

@@ -99,7 +99,7 @@ def test_an_export_in_each_of_its_forms(name, text):
     notes = " ".join(found.notes)
     unnamed = [each for each in WINDOWS_EXPORT if each.partition("=")[0] not in notes]
     assert [each.partition("=")[0] for each in unnamed] == ["gast", "pip"]
-    assert "another system and are left out: pywin32 and vc." in notes
+    assert "another operating system and are left out: pywin32 and vc." in notes
     assert "to conda_packages: octave." in notes
     assert "secret" not in notes
 
@@ -155,7 +155,7 @@ def test_selectors():
     lines = ["jq  # [linux]", "a  # [win]", "b  # [not linux]", "c  # [osx or unix]", "d  # [osx and arm64]"]
     found = read(yml(*lines, "e  # [see 1]", "sel(win): f", "sel(unix): g", "pip:\n    - six  # [win]"))
     assert (found.wanted, found.conda) == ([], ["jq", "c", "e", "g"])
-    assert "another system and are left out: f, a, b, d and six." in found.notes[0]
+    assert "another operating system and are left out: f, a, b, d and six." in found.notes[0]
 
 
 @pytest.mark.parametrize(

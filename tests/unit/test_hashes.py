@@ -102,7 +102,7 @@ def test_a_bundles_file_needs_the_hash_unless_it_was_built_from_a_source_that_ha
         (f"a==1 --hash=sha512:{WRONG * 2}", "cannot be checked"),
         (f"a==1\n  --hash=sha256:{WRONG}", "belongs to no requirement"),
         (f"https://a.example/main.zip --hash=sha256:{WRONG}", "NAME @ URL"),
-        (f"a==1 --hash=sha256:{WRONG}\nA==1 --hash=sha256:{OTHER}", "share none"),
+        (f"a==1 --hash=sha256:{WRONG}\nA==1 --hash=sha256:{OTHER}", "no hash in common"),
     ],
 )
 def test_a_hash_that_cannot_be_checked_is_refused(text, message):

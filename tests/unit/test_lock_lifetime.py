@@ -264,4 +264,4 @@ def test_hashes_make_it_stale_only_where_they_forbid_the_locked_file(project):
     assert plans.plan(hashed(digest("six")))["environments"][0]["internal"]["recipe"]["hashes"] != {}
     for each in (entries, [dataclasses.replace(entries[0], basis=None)]):
         assert built(follow(each, hashed(digest("six")))) == built(plans.plan(unhashed))
-        assert "hashes allow no locked file of six" in stale(each, hashed(digest("another file")))
+        assert "No file of six in the lock matches the hashes" in stale(each, hashed(digest("another file")))

@@ -134,7 +134,7 @@ def test_it_takes_the_newest_that_suits_and_says_why_not_a_newer(index, packages
 def test_a_package_that_has_no_wheel_for_any_python_holds_nothing_back(index):
     plan = planned(index, ["pure", "touchy"])
     assert chosen(plan) == ("3.0.0", "3.12")
-    assert "kit: built from source, for lack of a wheel: pure==1.0 and touchy==1.0." in plan["reasons"]
+    assert "kit: these packages have no wheel, and are built from source: pure==1.0 and touchy==1.0." in plan["reasons"]
 
 
 def test_compiled_code_without_a_wheel_weighs_more_than_plain_python_without_one(index):

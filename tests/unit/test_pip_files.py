@@ -87,16 +87,16 @@ def test_every_option_of_todays_pip_is_known():
 @pytest.mark.parametrize(
     ("line", "instead", "said"),
     [
-        ("pywin32==306", None, "another system and are left out: pywin32"),
-        ("pyobjc-framework-Cocoa==9.0", None, "another system"),
-        ("appnope @ file:///opt/concourse/volume/appnope_1606859448618/work", None, "another system"),
+        ("pywin32==306", None, "another operating system and are left out: pywin32"),
+        ("pyobjc-framework-Cocoa==9.0", None, "another operating system"),
+        ("appnope @ file:///opt/concourse/volume/appnope_1606859448618/work", None, "another operating system"),
         ("python-apt==2.0.0+ubuntu0.20.4.4", None, "Debian or Ubuntu"),
         ("python-debian==0.1.36ubuntu1", None, "Debian or Ubuntu"),
         ("google-colab @ file:///colabtools/dist/google_colab-1.0.0.tar.gz", None, "Colab"),
         ("mkl-fft==1.3.1", None, "belong to conda"),
         ("pickle", None, "part of Python"),
-        ("pkg_resources==0.0.0", None, "faults of `pip freeze`"),
-        ("-ensorflow==2.3.0", None, "faults of `pip freeze`"),
+        ("pkg_resources==0.0.0", None, "`pip freeze` lists them by mistake"),
+        ("-ensorflow==2.3.0", None, "`pip freeze` lists them by mistake"),
         ("-e .", None, "'.'"),
         (".[dev]", None, "'.[dev]'"),
         ("-e /home/ada/my project", None, "'/home/ada/my project'"),
@@ -202,7 +202,7 @@ def test_a_private_name_never_falls_through_to_the_public_index(line, monkeypatc
         (["--extra-indx-url https://bob:hunter2@a.example"], "--extra-indx-url not recognized"),
         (["--pre numpy"], "a line of its own"),
         (["-e a -e b"], "a line of its own"),
-        (["-r 'a"], "open quote"),
+        (["-r 'a"], "unclosed quote"),
         (["a==${NOT_SET}"], r"uses \$\{NOT_SET\}"),
         (["a @ https://a.example/${PLAIN}/a.zip"], "could be a credential"),
         (["a==${MY_TOKEN}"], "could be a credential"),
@@ -226,7 +226,7 @@ def test_a_login_from_variables_reaches_no_plan(monkeypatch):
 @pytest.mark.parametrize(
     ("text", "release", "said"),
     [
-        ("tensorflow==2.15.1\npywin32==306", "2.15.1", ["another system and are left out: pywin32"]),
+        ("tensorflow==2.15.1\npywin32==306", "2.15.1", ["another operating system and are left out: pywin32"]),
         ("tensorflow-macos==2.13.0\ntensorflow-metal==1.0.1", "2.13.0", ["tensorflow-macos", "tensorflow-metal"]),
         ("tensorflow==2.16.1\ntensorflow-intel==2.16.1", "2.16.1", ["tensorflow-intel does not choose"]),
         ("tensorflow==2.15.0", "2.15.0.post1", ["takes the place of your 2.15.0", "TensorRT"]),
@@ -261,7 +261,7 @@ def test_a_version_setting_still_overrules_a_build_that_the_catalog_lacks(line):
 def test_the_setting_loses_other_systems_packages_and_keeps_the_rest():
     __, environment, reasons = planned("", packages=["appnope", "torch==2.1.0+cpu", "mkl-fft", "nvidia-nccl-cu12"])
     assert own(environment) == ["torch==2.1.0+cpu", "mkl-fft", "nvidia-nccl-cu12"]
-    assert "In packages, these belong to another system and are left out: appnope." in reasons
+    assert "In packages, these are for another operating system and are left out: appnope." in reasons
 
 
 def test_a_pinned_build_is_still_preferred_where_an_index_has_it():

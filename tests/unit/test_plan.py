@@ -35,8 +35,8 @@ def test_no_usable_gpu_gives_the_cpu_and_says_so(gpus):
     planned = plan(*gpus)
     assert planned["nvidia_driver"] is None
     assert planned["environments"][0]["requirements"] == ["tensorflow-cpu==2.22.1", "tensorboard"]
-    lacks = "but the one in its CPU" if gpus == ["1002:164e"] else "that TensorFlow can use"
-    assert f"tensorflow: a CPU build, because this host has no GPU {lacks}." in planned["reasons"]
+    lacks = "only an integrated GPU" if gpus == ["1002:164e"] else "no GPU that TensorFlow can use"
+    assert f"tensorflow: this is a CPU build, because this host has {lacks}." in planned["reasons"]
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,7 @@ def test_a_plan_that_compiles_ptx_mentions_a_build():
 
 
 def test_an_old_release_needs_its_tools():
-    assert "would serve, but TensorFlow 1.13" in refusal(host=NO_AVX, version="1.13").message
+    assert "would work, but TensorFlow 1.13" in refusal(host=NO_AVX, version="1.13").message
     partial = {"build": {"toolchain": {"compiler": "/opt/gcc"}}}
     refused = refusal("V100", version="1.13.2", wheel="build", options=partial)
     assert "its bazel (a Bazel from 0.19.0 up to 0.21.0) and cuda" in refused.message
@@ -135,7 +135,7 @@ def test_rocm_is_refused():
         ({"options": "--copt -O3"}, "--name=value"),
         ({"toolchain": {"gcc": "/usr"}}, "no option 'gcc'"),
         ({"toolchain": {"cudnn": "/no/such.tgz"}}, "the controller does not have"),
-        ({"toolchain": {"cuda": __file__}}, "no tar archive"),
+        ({"toolchain": {"cuda": __file__}}, "not a tar archive"),
         ({"source": "https://me:secret@mirror.example/tf.tgz"}, "credentials"),
         ({"source_sha256": "abc"}, "sha256sum"),
         ({"image": "--privileged"}, "docker run"),

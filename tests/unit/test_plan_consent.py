@@ -137,7 +137,9 @@ def test_the_ledgers_tell_what_is_ours(hardware, role, ledger, ours):
 def test_stack_plan_promises_no_driver_where_site_installs_none(system):
     refused = refusal("T4", host={"os": system})
     assert refused.code == refusal("T4", host={"os": system}, options=SITE).code
-    assert "What would work then: NVIDIA driver 5" in refused.message  # The one to install by hand.
+    assert (
+        "What would work if the driver could be changed: NVIDIA driver 5"
+    ) in refused.message  # The one to install by hand.
 
 
 def decisions(request):

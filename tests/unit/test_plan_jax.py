@@ -33,7 +33,7 @@ def test_the_newest_release_is_the_newest_with_a_plugin():
     assert environment()["requirements"] == ["jax==0.12.1", "jaxlib==0.12.1"]
     refused = refusal("A100", version="0.12.2")
     assert (refused.code, offered(refused)[0]) == ("unknown-version", "0.12")
-    assert "once its GPU plugin is out" in refused.message
+    assert "once its GPU plugin is published" in refused.message
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def file(tmp_path):
 )
 def test_auto_takes_pypis_ceiling_and_names_that_of_the_index(gpu, driver, taken, with_index):
     assert build(gpu, driver=driver) == taken
-    offers = [each for each in plan(gpu, driver=driver)["reasons"] if "would serve too" in each]
+    offers = [each for each in plan(gpu, driver=driver)["reasons"] if "would work too" in each]
     assert [each.partition("PyTorch ")[2].partition(" would")[0] for each in offers] == [*filter(None, [with_index])]
     if with_index:
         version, variant = with_index.replace("(", "").replace(")", "").split()

@@ -78,7 +78,7 @@ def test_the_framework_in_an_extra_still_sets_the_release():
         "tensorflow-io-gcs-filesystem==0.31.0; sys_platform == 'win32'",
         "tensorflow-io-gcs-filesystem; sys_platform == 'linux'",
     )
-    assert "Only an extra names TensorFlow" in reasons
+    assert "names TensorFlow only in an optional extra" in reasons
     assert planned(POETRY, name="pyproject.toml", packages="tensorflow==2.15.1")[1]["tensorflow"] == "2.15.1"
 
 
@@ -157,7 +157,7 @@ def test_where_the_dependencies_come_from(text, wanted):
         ('[project]\ndynamic = ["dependencies"]', "", "lists no dependencies"),
         (PROJECT, "[plot]", "no extra or group 'plot'. It has plots, all"),
         ('[tool.poetry.dependencies]\na = "latest"', "", "Poetry would not read"),
-        (f'{MAIN}[tool.uv.sources]\nown.index = "lab"', "", "no index that the file defines"),
+        (f'{MAIN}[tool.uv.sources]\nown.index = "lab"', "", "not an index that the file defines"),
         (f'{MAIN}[tool.uv.sources]\nown.git = "https://bob:pw@a.example/a"', "", "holds credentials"),
     ],
 )

@@ -144,7 +144,7 @@ def test_where_reports_go(given, names, tmp_path, monkeypatch):
     [
         ({"report": "fleet.pdf"}, "Name a .json, .xml or .html file"),
         ({"report": "html"}, "Name a .json, .xml or .html file"),
-        ({"report": f"{__file__}/a.json"}, "is no folder that you can write to"),
+        ({"report": f"{__file__}/a.json"}, "is not a folder that you can write to"),
         ({"fail_on": "sometimes"}, "gpu_host_fail_on cannot be 'sometimes'"),
     ],
 )

@@ -130,7 +130,7 @@ def test_without_dkms_an_installed_driver_stays_and_gets_a_release_that_runs_on_
     planned = plan("MI300X", host=facts, options=options(dkms=False))
     assert (planned["internal"]["rocm_driver"]["hands_off"], planned["rocm"]["version"]) == (True, "7.2")
     reasons = " ".join(plan("MI300X", host=facts, options=options())["reasons"])
-    assert re.search(r"amdgpu 6\.12\.12 is too old .* is to be replaced .*rocm_driver_dkms: false keeps", reasons)
+    assert re.search(r"amdgpu 6\.12\.12 is too old .* is to be replaced .*set rocm_driver_dkms: false", reasons)
     refused = refusal("MI300X", host=facts, options=options(version="10.2", dkms=False))
     assert "rocm_driver_dkms: false keeps the installed one" in refused.message
 
@@ -202,7 +202,7 @@ def test_a_container_gets_libraries_and_no_kernel_driver_unless_a_kernel_is_name
     ("gpus", "facts", "code", "phrase"),
     [
         (["RX 5700"], {}, "rocm-for-gpu", "gfx1010"),
-        ([], {"virtual_machine": True}, "no-gpu", "none is passed through"),
+        ([], {"virtual_machine": True}, "no-gpu", "no GPU is passed through"),
         (["MI210"], {"memory_mb": 2900}, "memory", "3000 MB"),
         (["MI100"], {"privileged": False}, "rocm-missing", "--become"),
         (["MI300X"], {"privileged": False}, "rocm-missing", "--become"),
@@ -212,7 +212,7 @@ def test_a_container_gets_libraries_and_no_kernel_driver_unless_a_kernel_is_name
             [{"name": "RX 580", "pcie_atomics": False}],
             {"os": "ubuntu 20.04", "kernel": "5.4.0"},
             "pcie-atomics",
-            "move it",
+            "move the card",
         ),
     ],
 )

@@ -58,7 +58,7 @@ def test_the_host_with_the_oldest_card_is_named_with_its_cause():
     assert taken(found) == {("tensorflow", alone["version"], alone["python"])}
     reasons = " ".join(found["a"]["reasons"])
     assert "old holds the others back from TensorFlow" in reasons
-    assert "On old, TensorFlow 2.12.0 on Tesla K80 is unproven" in reasons
+    assert "On old, TensorFlow 2.12.0 on Tesla K80 is graded unproven" in reasons
 
 
 def test_without_a_common_release_every_host_is_refused_with_what_each_can_take():

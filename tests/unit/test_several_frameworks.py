@@ -139,7 +139,7 @@ def test_a_driver_does_not_change_in_silence_under_an_unlisted_framework():
     def warns(driver, **variables):
         return "unlisted-framework" in warning_codes(planner.plan(asking(with_jax(driver), **variables)))
 
-    with pytest.raises(RefusalError, match=r"would replace 580\.82\.07 under 'ml'.*Add jax to gpu_host_frameworks"):
+    with pytest.raises(RefusalError, match=r"would replace 580\.82\.07, .* 'ml'.*Add jax to gpu_host_frameworks"):
         warns("580.82.07", nvidia_driver_branch="570")
     assert warns("570.172.08", nvidia_driver_branch="580")
     assert not warns("580.82.07")

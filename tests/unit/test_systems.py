@@ -71,7 +71,7 @@ def test_a_systems_usual_name_plans_as_its_os_release_does(hardware, system):
     ("system", "served"), [("Amazon Linux 2", "amzn 2023"), ("CentOS Stream 8", "centos 9 and centos 10")]
 )
 def test_a_retired_release_is_told_which_are_served(hardware, system, served):
-    assert f"It serves {served}," in refusal("T4", host={"os": detected(hardware, system)}, options=SITE).message
+    assert f"It supports {served}," in refusal("T4", host={"os": detected(hardware, system)}, options=SITE).message
 
 
 def test_a_branch_that_is_older_than_amazons_repository_is_refused():

@@ -88,7 +88,7 @@ def test_it_is_planned_beside_tensorflow_on_one_driver():
     assert recipe["pip"] == ["toy==2.0.0+cu130", "nvidia-toy-runtime", "rich"]
     assert (recipe["variables"], recipe["labels"]["framework"]) == ({"TOY_HOME": "/tmp/toy"}, "toy")
     assert "tensorflow" not in str(toy).lower()  # Nor any of TensorFlow's defects.
-    assert "toy: Toy 2.0.0 is the newest native release here." in plan["reasons"]
+    assert "toy: Toy 2.0.0 is the newest release, of those graded native on this host." in plan["reasons"]
 
 
 def test_its_needs_decide_the_driver_for_both():

@@ -35,7 +35,7 @@ def test_check_mode_shows_the_packages_on_a_bare_host(host, driver):
 
 def test_the_open_module_is_refused_for_a_card_without_gsp(host, driver):
     with unchanged(host):
-        driver(host, flavor="open").failed_with("open kernel module does not serve", "GT 1030")
+        driver(host, flavor="open").failed_with("open kernel module does not support", "GT 1030")
 
 
 def test_a_wrong_key_is_refused(host, driver, vendor):

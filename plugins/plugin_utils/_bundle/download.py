@@ -68,4 +68,4 @@ class Download:
                     raise OSError("the transfer broke off")
             algorithm, __, expected = self.checksum.partition(":")
             if expected and delivery.digest(draft, algorithm) != expected:
-                raise OSError("its checksum is not that in the repository's signed index")
+                raise OSError("its checksum differs from the one in the repository's signed index")

@@ -75,7 +75,7 @@ def _identities(package: PipPin) -> list[str]:
 
 def _add(bundle: Bundle, name: str, source: Path) -> str:
     if name in bundle.files and bundle.files[name]["sha256"] != delivery.digest(source):
-        raise StackError(f"{bundle.folder} has another file named {name}. Gather into a new folder.")
+        raise StackError(f"{bundle.folder} has another file named {name}. Make the bundle in a new folder.")
     return bundle.add(name, source)
 
 
@@ -84,5 +84,5 @@ def _require_portable(wheel: Path, platform: Platform) -> None:
     if not (fits or wheel.name.endswith("-any.whl")):
         raise StackError(
             f"{wheel.name} had to be compiled here, and may not run on {platform.arch} with glibc {platform.glibc}. "
-            "Gather the bundle on such a machine, or choose a release that has a wheel."
+            "Make the bundle on such a machine, or choose a release that has a wheel."
         )

@@ -64,7 +64,7 @@ class Bundle:
         with contextlib.suppress(AttributeError, KeyError, TypeError):  # The file may hold any JSON.
             if found and _is_consistent(found):
                 return found
-        raise RefusalError("bundle-damaged", f"{file} is damaged. Copy it again, or gather a new bundle.")
+        raise RefusalError("bundle-damaged", f"{file} is damaged. Copy it again, or make a new bundle.")
 
     @property
     def files(self) -> dict[str, BundledFile]:

@@ -50,7 +50,7 @@ def find(text: str, types: Collection[InstanceType]) -> InstanceType | None:
     if not re.match(_CLOUDS[cloud][1], name):
         raise StackError(
             f"The instance type '{text}' has no NVIDIA or AMD GPU. Name the type that is to run the work, "
-            "which need not be the one that builds the image. For a CPU build, name none."
+            "which need not be the one that builds the image. For a CPU build, name no instance type."
         )
     close = difflib.get_close_matches(_key(name), by_key, n=1, cutoff=0.85)
     hint = f"The nearest is {by_key[close[0]].name}. " if close else ""

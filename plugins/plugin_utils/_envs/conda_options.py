@@ -41,11 +41,13 @@ def of_module(arguments: object, open_file: OpenFile) -> CondaOrder:
     number = values.integer(options["generation"], "generation") if "generation" in options else None
     if number is not None and (state != "present" or any(options.get(key) for key in _CONTENT)):
         raise StackError(
-            "generation switches to a build that exists. Leave out state and what the environment contains."
+            "The option generation switches to a build that exists. Leave out state and the options that say what the "
+            "environment contains."
         )
     if number is not None and (options.get("test_command") or options.get("skip_imports")):
         raise StackError(
-            "generation repeats the checks of that build. Give test_command and skip_imports when staging."
+            "The option generation repeats the checks with which that build was staged. Give test_command and "
+            "skip_imports when you stage it, not here."
         )
     return _order(CondaEnv(options.get, label=str), GpuHost(options.get), open_file, state, number)
 
@@ -88,8 +90,9 @@ def _order(given: CondaEnv, host: GpuHost, open_file: OpenFile, state: _State, n
     if moved is not None:
         file = replace(file, packages=moved)
         warnings.append(
-            f"The file of '{name}' names Anaconda's builds, which conda-forge lacks, so its build strings are dropped. "
-            "If it lists a whole environment, its system libraries are too, and its versions are upper limits."
+            f"The file of '{name}' names Anaconda's builds, which conda-forge lacks, so its build strings are "
+            "dropped. If it lists a whole environment, its system libraries are dropped too, and its versions are "
+            "treated as upper limits."
         )
     if number is not None:
         request["generation"] = number
@@ -105,8 +108,9 @@ def _order(given: CondaEnv, host: GpuHost, open_file: OpenFile, state: _State, n
 def _about_frameworks(name: str, recipe: RecipeFields) -> list[str]:
     projects = {project_name(each.rpartition("::")[2]) for each in (*recipe["packages"], *recipe["pip"])}
     return [
-        f"'{name}' has {each.title}, for which conda_env chooses neither CUDA nor dependencies that work. "
-        f"Use the role gpulab.stack.{each.name}; its {each.name}_requirements_file also takes an environment.yml."
+        f"'{name}' has {each.title}, but conda_env does not choose the CUDA libraries or dependency versions that it "
+        f"needs. Use the role gpulab.stack.{each.name}; its {each.name}_requirements_file also takes an "
+        "environment.yml."
         for each in known_frameworks.BY_NAME.values()
         if projects.intersection(each.distributions)
     ]

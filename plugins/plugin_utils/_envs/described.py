@@ -65,7 +65,10 @@ def for_site(settings: Settings, facts: Facts, open_file: OpenFile) -> PlainWish
         if not orders:
             return None
         unlisted = given.name and given.name not in (each.request["name"] for each in orders)
-        text = f"site leaves '{given.name}' of {given.label('name')} alone, because {_LIST} lacks it."
+        text = (
+            f"The playbook site leaves the environment '{given.name}' ({given.label('name')}) alone, because it is "
+            f"not in {_LIST}."
+        )
         return _wishes(given, orders, [Remark(text, _LEFT_ALONE)] if unlisted else [])
     try:
         if not (given.name or given.file or given.packages or given.pip):
@@ -77,7 +80,10 @@ def for_site(settings: Settings, facts: Facts, open_file: OpenFile) -> PlainWish
     doubt = doubt or _taken_away(orders[0].request, facts)
     if not doubt:
         return _wishes(given, orders, [])
-    text = f"site leaves the environment of conda_env alone. {doubt} If a play of yours manages it, set {_LIST}: []."
+    text = (
+        f"The playbook site leaves alone the environment that conda_env's variables describe. {doubt} If a play of "
+        f"yours manages it, set {_LIST}: []."
+    )
     return _wishes(given, [], [Remark(text, _LEFT_ALONE)])
 
 

@@ -25,6 +25,12 @@ def hosts_to_take_back(looks: Mapping[str, LastChange]) -> list[str]:
 
 def why_it_stays(look: LastChange) -> list[str]:
     return [
-        f"{look['name']} stays at generation {look['generation']}: this host did not take the change that is undone.",
-        "To undo its own last change, leave out with --limit the hosts that were changed or set up since.",
+        (
+            f"{look['name']} stays at generation {look['generation']}: this host did not get the change that is being "
+            "rolled back."
+        ),
+        (
+            "To roll back this host's own last change, use --limit to leave out the hosts that were changed or set up "
+            "later."
+        ),
     ]

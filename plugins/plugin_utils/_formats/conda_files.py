@@ -34,11 +34,11 @@ _MOST_NAMED = 8
 # One sentence for each kind of line that is not taken as it stands. Those of which an export has dozens are cut short.
 _NOTES = {
     "cuda": "the plan chooses the CUDA libraries, in place of {}",
-    "other_systems": "these belong to another system and are left out: {}",
+    "other_systems": "these are for another operating system and are left out: {}",
     "other_channels": "these belong to another channel than conda-forge and are left out: {}",
     "local": "these were installed from a folder and are left out: {}",
-    "libraries": "these serve only conda's own builds and are left out: {}",
-    "unknown": "these are no Python libraries and are left out, so add those that you call to conda_packages: {}",
+    "libraries": "these are needed only by conda's own builds and are left out: {}",
+    "unknown": "these are not Python libraries and are left out, so add those that you call to conda_packages: {}",
     "renamed": "these come from PyPI under other names: {}",
     "conda": "these come from conda-forge: {}",
 }
@@ -177,8 +177,9 @@ class _Sorting:
         file, named = os.path.basename(self._path), {**self.named, "conda": [*self.conda]}
         if self._is_export and (self.conda or any("<=" in each for each in self.pip)):
             yield (
-                f"{file} is an export, and its own builds are not installed. So the versions of its conda packages are "
-                "upper limits, and the framework's helper libraries get the versions that it needs."
+                f"{file} was exported from a conda environment, and the exact builds that it lists are not installed. "
+                "So the versions of its conda packages are treated as upper limits, and the framework's helper "
+                "libraries get the versions that it needs."
             )
         if self._python_note:
             yield f"In {file}, {self._python_note}."

@@ -43,7 +43,9 @@ def parse(value: object, what: str) -> GuestInstaller:
         )
     if suffix != "zip" and "grid" not in name.lower():
         other = "the hypervisor's driver" if "vgpu" in name.lower() else "the ordinary driver, which drives no vGPU"
-        raise StackError(f"{what} names '{name}', which is {other}. The guests' has `grid` in its name: {_EXAMPLE}.")
+        raise StackError(
+            f"{what} names '{name}', which is {other}. The driver for vGPU guests has `grid` in its name: {_EXAMPLE}."
+        )
     # An archive's name ends in the versions of the Linux guests' driver and of the Windows guests'.
     return GuestInstaller(location, name, versions[-2:][0] if suffix == "zip" else versions[-1], _KINDS[suffix])
 

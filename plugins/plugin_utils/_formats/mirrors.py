@@ -94,7 +94,7 @@ def _mirror(given: object, what: str) -> Mirror:
     key_url, key_login = _address(fields.get("key_url", ""), f"{what}.key_url")
     if key_login:
         raise StackError(
-            f"{what}.key_url cannot hold credentials. Put them in url; they serve a key on that server too."
+            f"{what}.key_url cannot hold credentials. Put them in url; they are also used for a key on the same server."
         )
     fingerprint = values.fingerprint(fields["fingerprint"], f"{what}.fingerprint") if "fingerprint" in fields else ""
     return Mirror(url, key_url, fingerprint, login)

@@ -22,7 +22,7 @@ class AllowedFiles:
             raise StackError(f"{where}: '{requirement}' has a --hash but no project's name. Write it as 'NAME @ URL'.")
         self._common[key] = self._common.get(key, digests) & digests
         if not self._common[key]:
-            raise StackError(f"{where} gives {key[0]} two lists of hashes that share none. Remove one of them.")
+            raise StackError(f"{where} gives {key[0]} two lists of hashes with no hash in common. Remove one of them.")
 
     def by_project(self) -> dict[str, list[str]]:
         allowed: dict[str, list[str]] = {}

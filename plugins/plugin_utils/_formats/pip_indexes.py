@@ -32,9 +32,9 @@ def require_public(option: str, address: str, where: str) -> str:
     if name is None:
         source = found.group(1) if found and "@" not in (found.group(2) or "") else "a source of its own"
         raise StackError(
-            f"{where} takes packages from {source}, through {option}. Only the hosts' own indexes are used, where a "
-            "private package's name may belong to a stranger. Remove that from the file. If you need its packages, "
-            "add it to the hosts' pip.conf, or name it as gpu_host_mirrors.pypi."
+            f"{where} takes packages from {source}, through {option}. Only the hosts' own indexes are used, and there "
+            "the name of a private package may belong to a stranger. Remove that option from the file. If you need "
+            "those packages, add their source to the hosts' pip.conf, or name it as gpu_host_mirrors.pypi."
         )
     return name
 

@@ -85,7 +85,7 @@ def parse(line: str, where: str) -> PipLine:
     try:
         pairs, words = getopt.gnu_getopt(shlex.split("".join(rest)), "r:c:e:i:f:C:U", _LONG)
     except ValueError:
-        raise StackError(f"{where} has an option with an open quote or a last backslash. Correct it.") from None
+        raise StackError(f"{where} has an option with an unclosed quote or a trailing backslash. Correct it.") from None
     except getopt.GetoptError as error:
         raise StackError(f"{where} has a line that pip would not read ({values.shown(error)}). Correct it.") from None
     options = {"--hash": hashes} if hashes else {}

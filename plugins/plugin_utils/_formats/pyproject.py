@@ -193,7 +193,7 @@ class _Project:
     def _index_named(self, name: object, what: str) -> list[str]:
         urls = [each.get("url") for each in self._indexes() if str(each.get("name")).lower() == str(name).lower()]
         if not urls and str(name).lower() != "pypi":
-            raise StackError(f"{what} is no index that the file defines. Correct it, or remove it.")
+            raise StackError(f"{what} is not an index that the file defines. Correct it, or remove it.")
         return [self._option(url) for url in urls if url]
 
     def _option(self, url: object) -> str:

@@ -158,7 +158,9 @@ class _Reading:
         """`chain` has the file that they stand in, after those that include it."""
         for text in filter(None, map(pip_lines.uncommented, lines)):
             if _FREEZE_ARTEFACT.fullmatch(text):
-                self._changes.tell("these are faults of `pip freeze` and are left out", re.split("[= ]", text)[0])
+                self._changes.tell(
+                    "these are left out, because `pip freeze` lists them by mistake", re.split("[= ]", text)[0]
+                )
             else:
                 self._take_line(text, chain, into)
 
@@ -176,7 +178,9 @@ class _Reading:
         wanted = misfits.fitted(wanted, changes, in_a_file=True)
         if bare:
             more = [f"{len(bare) - _MOST_NAMED} more"] if bare[_MOST_NAMED:] else []
-            note = "these name a folder of the machine that built them, and come from the index instead"
+            note = (
+                "these point to a folder on the machine that built them, so they are installed from the index instead"
+            )
             changes.tell(note, listing([*bare[:_MOST_NAMED], *more]))
         return Requirements(
             wanted,
@@ -236,7 +240,10 @@ class _Reading:
 
     def _leave_out_path(self, given: str, where: str) -> None:
         require_no_credentials(given, f"{where}:")
-        note = "these folders and files are not for this host, and are left out with what only they depend on"
+        note = (
+            "these folders and files are not for this host, and are left out, along with the packages that only they "
+            "depend on"
+        )
         self._changes.tell(note, f"'{given}'")
         if pip_locations.names_a_system(given):
             return

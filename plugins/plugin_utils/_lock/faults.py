@@ -50,7 +50,7 @@ def against_hashes(entry: Entry, hashes: dict[str, list[str]]) -> Iterator[str]:
     for each in entry.pip:
         allowed = hashes.get(project_name(each["name"]))
         if allowed and not set(allowed) & set(each["sha256"]):
-            yield f"Your requirements' hashes allow no locked file of {each['name']}."
+            yield f"No file of {each['name']} in the lock matches the hashes in your requirements."
 
 
 def within_hashes(entry: Entry, hashes: dict[str, list[str]]) -> bool:

@@ -106,7 +106,7 @@ def read(path: Path) -> list[Entry]:
     try:
         document = bounded_yaml.load(limits.read(path, limits.LOCK_BYTES), str(path), limits.LOCK_BYTES)
         if not isinstance(document, dict):
-            raise ValueError("it is empty, or no mapping")
+            raise ValueError("it is empty, or is not a mapping")
         if document["format"] not in map(str, FORMATS):
             raise StackError(f"{path} is in format {document['format']}, not 1 or 2. Upgrade gpulab.stack.")
         return [*map(_entry, document["environments"])]

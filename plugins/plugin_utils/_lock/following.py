@@ -51,22 +51,22 @@ def follow(
     """The plan for installing from the lock, and each locked environment's entry. A stale lock is refused."""
     draft, found = _matched(request, entries, host, file, of_a_bundle=of_a_bundle)
     for name in (each["name"] for each in draft.plan["environments"] if each["name"] not in found):
-        text = f"{name}: the lock does not hold an environment with a wheel of its own."
+        text = f"{name}: this environment is not locked, because it uses your own wheel or one built from source."
         draft.remarks.append(Remark(text, "not-locked", name))
     for planned in (each for each in draft.plan["environments"] if each["name"] in found):
         name = planned["name"]
         _warn_of_faults(draft, planned, found[name])
         _adopt(planned, found[name])
         locked_companions.keep_those_met(draft, planned, found[name])
-        draft.remarks.append(Remark(f"{name}: its packages are those of {file}.", environment=name))
+        draft.remarks.append(Remark(f"{name}: its packages are fixed by {file}.", environment=name))
     for planned in plain_environments(draft.plan):
         name = planned["name"]
         if matching.is_bound(entries, planned):
             found[name] = matching.require(entries, host, planned, file, of_a_bundle)
-            draft.remarks.append(Remark(f"{name}: its packages are those of {file}.", environment=name))
+            draft.remarks.append(Remark(f"{name}: its packages are fixed by {file}.", environment=name))
         else:
             cure = f"gpulab.stack.{'bundle' if of_a_bundle else 'lock'}"
-            text = f"{name}: {file} does not hold it, so each host chooses its packages. Run {cure} to add it."
+            text = f"{name}: it is not in {file}, so each host chooses its packages. Run {cure} to add it."
             draft.remarks.append(Remark(text, "not-locked", name))
     wanting = [each.name for each in draft.wishes.present if each.latest]
     wanting += [each["name"] for each in plain_environments(draft.plan) if "latest" in each["internal"]["recipe"]]

@@ -37,7 +37,7 @@ def digest(reference: str, mirrors: Mapping[str, Secret]) -> str:
     try:
         manifest = _manifest(url, login)
         if "schemaVersion" not in _document(manifest):
-            raise ValueError("its answer is no image's manifest")
+            raise ValueError("its answer is not an image manifest")
     except (OSError, ValueError, KeyError, http.client.HTTPException, urls.ConnectionError) as error:
         raise StackError(
             f"The controller cannot look {reference} up at {url}: {error}. Check its network and gpu_host_mirrors."
@@ -65,7 +65,7 @@ def _document(content: bytes) -> dict[str, object]:
     with contextlib.suppress(ValueError):
         if isinstance(found := json.loads(content), dict):
             return found
-    raise ValueError("what answers there is no registry")
+    raise ValueError("the server there is not a container registry")
 
 
 def _get(url: str, headers: dict[str, str], login: Login | None) -> bytes:

@@ -37,7 +37,10 @@ def keep_those_met(draft: Draft, planned: PlannedEnvironment, entry: Entry) -> N
     if unmet:
         said = [each.reason(name) for each in unmet]
         lacking = listing(line for each in unmet for line in _lacking(entry, each))
-        text = f"{name}: the lock was made without {lacking}. gpu_host_lock_update changes that."
+        text = (
+            f"{name}: the lock was made without {lacking}. To change that, run gpulab.stack.lock with "
+            f"gpu_host_lock_update={name}."
+        )
         draft.remarks = [*(each for each in draft.remarks if each not in said), Remark(text, environment=name)]
 
 

@@ -140,7 +140,7 @@ class Locking:
             yield from (f"  {line}" for line in lines)
             yield from (f"  {each['name']} has no hash to check" for each in entry.pip if not each["sha256"])
             known = (each for planned in kind.plans.values() for each in faults.known(entry, planned).values())
-            yield from (f"  {each}; gpu_host_lock_update mends that" for each in dict.fromkeys(known))
+            yield from (f"  {each}; to mend that, run again with gpu_host_lock_update" for each in dict.fromkeys(known))
             if entry.image and kind.recipe.pip:
                 yield "  the pip requirements on top of the image are not locked"
         remaining = {each.name for each in new}

@@ -80,7 +80,8 @@ class Resolver:
     def _working(self, recipe: Recipe) -> Iterator[Layout]:
         if sys.platform != "linux":
             raise StackError(
-                "Making a lock or a bundle needs a Linux controller. Run it in a container; any can install from it."
+                "Making a lock or a bundle needs a Linux controller. On another system, run this playbook in a Linux "
+                "container. Any controller can install from the result."
             )
         with self._place.changing():
             for tool in tools.missing(self._place):

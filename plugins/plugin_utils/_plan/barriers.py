@@ -28,7 +28,7 @@ class DriverBarrier:
         """The refusal with this barrier told of. Its alternatives that change the driver become advice."""
         blocked = [each for each in refusal.alternatives if each["nvidia_driver_branch"] != "keep"]
         lines = [refusal.message, self.message] if blocked or refusal.code in _ABOUT_THE_DRIVER else [refusal.message]
-        lines += [f"What would work then: {each['summary']}." for each in blocked[:1]]
+        lines += [f"What would work if the driver could be changed: {each['summary']}." for each in blocked[:1]]
         explained = RefusalError(refusal.code, "\n".join(lines), refusal.environment)
         explained.alternatives = [each for each in refusal.alternatives if each not in blocked]
         return explained
@@ -36,14 +36,19 @@ class DriverBarrier:
 
 def find(situation: Situation, wishes: Wishes, roles: Roles) -> DriverBarrier | None:
     machine = situation.machine
-    instead = "To build one into an image, name its kernel in nvidia_driver_kernel."
+    instead = "To build a driver into an image, name the image's kernel in nvidia_driver_kernel."
     if machine.wsl and not wishes.nvidia_driver_kernel:
         return DriverBarrier(
-            "wsl", "No driver is installed under WSL2: it would hide Windows's. Update that one there.", foreign=True
+            "wsl",
+            "No driver is installed under WSL2, because it would hide the one that Windows supplies. Update the "
+            "driver in Windows.",
+            foreign=True,
         )
     if machine.borrows_kernel and not wishes.nvidia_driver_kernel:
         return DriverBarrier(
-            "container", f"No driver is installed in a container: it uses its host's. {instead}", foreign=True
+            "container",
+            f"No driver is installed in a container, which uses the driver of its host. {instead}",
+            foreign=True,
         )
     if machine.driver_manager and machine.driver_manager in _MANAGERS:
         return DriverBarrier(
@@ -64,7 +69,7 @@ def find(situation: Situation, wishes: Wishes, roles: Roles) -> DriverBarrier | 
     if machine.driver_manager == "runfile" and not roles.driver_settings.remove_conflicts:
         return DriverBarrier(
             "driver-runfile",
-            "The driver came from NVIDIA's runfile, whose files packages would overwrite. Remove it with "
+            "The driver came from NVIDIA's runfile, and driver packages would overwrite its files. Remove it with "
             "nvidia-uninstall, or set nvidia_driver_remove_conflicts: true.",
         )
     return None
@@ -77,7 +82,7 @@ def unsupported(situation: Situation, role: str) -> str:
     releases = [name for name in systems if name.split()[:1] == machine.os_name.split()[:1]]
     served = sorted(releases, key=versions.numeric_order) or [name.partition(" ")[0] for name in systems]
     here = f"{machine.os_name} on {machine.arch}"
-    return f"{role} does not serve {here}. It serves {listing(served)}, on x86_64 and aarch64."
+    return f"{role} does not support {here}. It supports {listing(served)}, on x86_64 and aarch64."
 
 
 def as_the_role_finds_it(

@@ -24,7 +24,8 @@ def write(roles: Roles, solution: Solution) -> DockerRequest | None:
     if needs_docker and machine.docker is False and not gets_docker:
         raise RefusalError(
             "no-docker",
-            "This host has no Docker. Install it, or run site with --become and gpu_containers_install_docker=true.",
+            "This host has no Docker. Install it, or run the playbook site with --become and "
+            "gpu_containers_install_docker=true.",
         )
     if state is None:
         return None

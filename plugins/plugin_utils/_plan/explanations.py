@@ -22,6 +22,8 @@ from . import barriers
 from .barriers import DriverBarrier
 from .roles import Roles
 
+_TO_BE_SEEN = "Verification will show whether it works."
+
 
 def of_solution(wishes: Wishes, solution: Solution, unhindered: Solution | None) -> Iterator[Remark]:
     """`unhindered` is what a newer driver or ROCm would allow."""
@@ -57,8 +59,9 @@ def of_built_in_gpus(wishes: Wishes, solution: Solution) -> Iterator[Remark]:
             outcome = search.attempt(anywhere, on_rocm)
             for each in outcome.served if isinstance(outcome, Solution) else []:
                 text = (
-                    f"{wish.name}: this is a CPU build: auto takes no integrated AMD GPU. With `accelerator: rocm` "
-                    f"it gets {wish.release(each.version)} on {graphics}, graded {each.grade}."
+                    f"{wish.name}: this is a CPU build, because `accelerator: auto` does not use an integrated AMD "
+                    f"GPU. With `accelerator: rocm` it gets {wish.release(each.version)} on {graphics}, graded "
+                    f"{each.grade}."
                 )
                 yield Remark(text, "igpu-unused", wish.name)
 
@@ -74,11 +77,14 @@ def of_nvidia_roles(
         elif alone or machine.all_cards("nvidia"):
             yield Remark(barrier.message)
     elif roles.driver == "present" and alone and not solution.driver:
-        yield Remark("No driver is installed: this host has no NVIDIA GPU. Name those to come in gpu_host_gpus.")
+        yield Remark(
+            "No driver is installed: this host has no NVIDIA GPU. To install one for GPUs that will be added later, "
+            "name them in gpu_host_gpus."
+        )
     if toolkits and toolkits["toolkits"]:
         default, *others = (each["version"] for each in toolkits["toolkits"])
         beside = f", with {listing(others)} beside it" if others else ""
-        why = "as asked" if asked.cuda_toolkit_version != "auto" else "which serves the cards and the driver"
+        why = "as asked" if asked.cuda_toolkit_version != "auto" else "which suits the cards and the driver"
         yield Remark(f"The system's CUDA is to be {default}, {why}{beside}.")
 
 
@@ -103,7 +109,7 @@ def _card_reasons(solution: Solution) -> Iterator[str]:
 
 def _driver_reasons(wishes: Wishes, solution: Solution) -> Iterator[str]:
     machine, driver, protected = solution.machine, solution.driver, solution.situation.policy.protected
-    serves = "it serves the cards and every environment" if solution.served else "it serves the cards"
+    serves = "it supports the cards and every environment" if solution.served else "it supports the cards"
     if driver and driver.action == "install":
         instead = f" in place of {machine.driver.version}" if machine.driver else ""
         module = f" ({driver.flavor} module)" if driver.flavor else ""
@@ -120,7 +126,10 @@ def _driver_reasons(wishes: Wishes, solution: Solution) -> Iterator[str]:
         else:
             limit = " with the installed amdgpu" if protected.amdgpu and not solution.needs_newer_amdgpu else ""
             titles = listing(each.title for each in wishes.frameworks if not each.carries_rocm) or wishes.titles
-            yield f"ROCm {series} has the best {titles} for these cards on {machine.os_name}{limit}."
+            yield (
+                f"ROCm {series} is chosen, because it allows the best release of {titles} for these cards on "
+                f"{machine.os_name}{limit}."
+            )
 
 
 def _card_warnings(wishes: Wishes, solution: Solution) -> Iterator[Remark]:
@@ -153,7 +162,9 @@ def _driver_warnings(solution: Solution) -> Iterator[Remark]:
         text = f"NVIDIA {driver} ({driver.flavor} module) will not drive {gpu}, or a screen on it."
         yield Remark(text, "card-without-driver")
     if machine.smi and machine.smi["message"]:
-        yield Remark(f"{machine.smi['message']}. The driver may be unwell.", "nvidia-smi")
+        yield Remark(
+            f"{machine.smi['message']}. The driver may be faulty: run gpulab.stack.doctor to examine it.", "nvidia-smi"
+        )
 
 
 def _forgone(wishes: Wishes, solution: Solution, better: Solution) -> Iterator[Remark]:
@@ -186,7 +197,11 @@ def _reasons(choice: Choice) -> Iterator[Remark]:
     yield from (Remark(f"{name}: {line}", environment=name) for line in _why_this_build(choice))
     for defect in choice.candidate.defects:
         if own := choice.settled.constraints_from(defect):
-            yield Remark(f"{name}: {listing(own)}, because {defect.message}.", environment=name, constraints=own)
+            yield Remark(
+                f"{name}: the plan requires {listing(own)}, because {defect.message}.",
+                environment=name,
+                constraints=own,
+            )
         for variable in (each for each in defect.variables if each not in choice.wish.variables):
             text = f"{name}: {variable} is set to {defect.variables[variable]}, because {defect.message}."
             yield Remark(text, environment=name)
@@ -197,8 +212,8 @@ def _why_this_build(choice: Choice) -> Iterator[str]:
     candidate, wish = choice.candidate, choice.wish
     if not choice.cards:
         built_in = candidate.machine.is_jetson or any(gpu.integrated for gpu in candidate.machine.gpus)
-        lacks = "no GPU but the one in its CPU" if built_in else f"no GPU that {wish.framework.title} can use"
-        yield f"a CPU build, {'as asked' if wish.accelerator == 'cpu' else f'because this host has {lacks}'}."
+        lacks = "only an integrated GPU" if built_in else f"no GPU that {wish.framework.title} can use"
+        yield f"this is a CPU build, {'as asked' if wish.accelerator == 'cpu' else f'because this host has {lacks}'}."
     agreed = candidate.situation.policy.agreed.get(wish.name)
     if agreed:
         yield agreed.reason
@@ -223,7 +238,7 @@ def _why_this_variant(choice: Choice) -> Iterator[str]:
         why = ", as your requirements name it" if candidate.is_listed else ""
         yield f"its variant is {build.variant}{why}, from {source}."
     if wish.listed_variant not in ("", build.variant, build.accelerator):
-        why = "which is not to be had for this host and these settings"
+        why = "which is not available for this host and these settings"
         why = (
             "but this host gets a GPU build; for the CPU, set `accelerator: cpu`"
             if wish.listed_variant == "cpu"
@@ -236,7 +251,7 @@ def _why_this_variant(choice: Choice) -> Iterator[str]:
     serving = (each for each in of_vendor if not rules.judge(each) and each.grade == choice.grade)
     if other := next(serving, None):
         yield (
-            f"{other.subject} ({other.build.variant}) would serve too, but only {vendors} has it. "
+            f"{other.subject} ({other.build.variant}) would work too, but only {vendors} has it. "
             f'To take it, set version: "{other.build.version}".'
         )
 
@@ -252,26 +267,28 @@ def why_it_suits(choice: Choice) -> str:
 
 def _why_this_release(choice: Choice) -> str:
     if choice.kept and choice.candidate.situation.policy.locked is not None:
-        return "stays, because it is locked. gpu_host_lock_update moves it on."
+        return "stays, because it is locked. To upgrade it, run gpulab.stack.lock with gpu_host_lock_update."
     if choice.kept:
-        return "stays, because it is installed and still fits. To move on, set a version or `state: latest`."
+        return "stays, because it is installed and still fits. To upgrade it, set a version or `state: latest`."
     if choice.candidate.hold:
-        return "stays, because it is locked. gpu_host_lock_update may move it on."
+        return (
+            "stays, because it is locked. To look for a newer release, run gpulab.stack.lock with gpu_host_lock_update."
+        )
     among = f" that matches {versions.spoken(choice.wish.version)}" if choice.wish.version else ""
     if choice.candidate.is_listed:
         among += f" in the variant {choice.wish.listed_variant}"
     elif not choice.standing and any(each.standing < 0 for each in _newer_rivals(choice)):
         among += " on PyPI or conda-forge"
-    return f"is the newest {choice.grade} release here{among}."
+    return f"is the newest release{among}, of those graded {choice.grade} on this host."
 
 
 def _why_this_python(choice: Choice) -> str:
     if choice.wish.python:
-        return "is as asked."
+        return "is the version that you asked for."
     if choice.python != choice.candidate.pythons[0]:
-        return "is installed."
+        return "stays, because it is installed."
     if choice.candidate.hold:
-        return "is locked."
+        return "stays, because it is locked."
     if choice.python != choice.candidate.shared_pythons[0] or choice.python == choice.candidate.runnable_pythons[0]:
         return f"is the newest {choice.candidate.build.pythons_are or 'with a wheel that runs here'}."
     return "is the newest that the second framework has a wheel for too."
@@ -290,12 +307,11 @@ def _about_pins(choice: Choice, subject: str) -> Iterator[tuple[str, str]]:
     pinned = [each for each in wish.packages if requirements.exact_version(each)]
     if not (versions.matches(choice.version, wish.listed_version) or build_lines.stands_in(choice.version, wish)):
         listed = versions.spoken(wish.listed_version)
-        yield (
-            "version-overrules",
-            f"{subject} replaces the requirements' {listed}. Their other pins may have to move too.",
-        )
+        text = f"{subject} is used, although your requirements ask for {listed}."
+        yield "version-overrules", f"{text} Their other pins may have to change too."
     elif len(pinned) > 1 and not wish.as_of and "==" not in wish.version:
-        yield "open-version", f"{subject} may be much newer than the pinned packages. If they do not work, set as_of."
+        text = f"{subject} may be much newer than the pinned packages."
+        yield "open-version", f"{text} If they do not work, set as_of to the date when they were pinned."
 
 
 def _about_the_build(choice: Choice, subject: str) -> Iterator[tuple[str, str]]:
@@ -311,7 +327,7 @@ def _about_the_build(choice: Choice, subject: str) -> Iterator[tuple[str, str]]:
         yield "ptx-jit", text
     for defect in candidate.defects:
         if defect.grade != "native":
-            yield defect.code, f"{subject} is {defect.grade} here, so verification decides: {defect.message}."
+            yield defect.code, f"{subject} is graded {defect.grade} here: {defect.message}. {_TO_BE_SEEN}"
         elif defect.warn:
             yield defect.code, f"{subject}: {defect.message}."
     for route in candidate.routes:
@@ -323,7 +339,7 @@ def _about_the_build(choice: Choice, subject: str) -> Iterator[tuple[str, str]]:
             )
             yield "gfx-override", text
         elif route.grade != "native":
-            text = f"{subject} accepts {card}, but this ROCm does not list {card.capability}. Verification decides."
+            text = f"{subject} accepts {card}, but this ROCm does not list {card.capability}. {_TO_BE_SEEN}"
             yield "gfx-unofficial", text
         if target and target.pcie_atomics and card.pcie_atomics is None:
             yield "pcie-atomics", f"{card} works only in a slot with PCIe 3.0 atomics, which chipset slots often lack."
@@ -333,13 +349,13 @@ def _of_images(images: list[ImageChoice]) -> Iterator[Remark]:
     for image in images:
         name, settled = image.wish.name, image.settled
         serves = "the cards and the driver" if image.cards else "a host with no GPU to use"
-        lines = [f"the image {image.reference} serves {serves}."]
+        lines = [f"the image {image.reference} suits {serves}."]
         if settled.replacements:
             lines += [f"{each} is installed on top of it, because {why.message}." for each, why in settled.ours.items()]
         lines.append(f"without Docker, use `{apptainer(image.reference, image.accelerator)}`.")
         yield from (Remark(f"{name}: {line}", environment=name) for line in lines)
         if image.grade != "native":
-            text = f"{name}: {image.reference} is {image.grade}, so verification decides: {image.note}."
+            text = f"{name}: {image.reference} is graded {image.grade}: {image.note}. {_TO_BE_SEEN}"
             yield Remark(text, "image-unproven", name)
     for image in images:
         yield from image.settled.warnings(f"{image.wish.name}: {image.reference}")

@@ -78,7 +78,7 @@ def _drawback(choice: Choice) -> str:
     if choice.grade != "native":
         return f"on {cards} {doubt(choice.candidate)}".rstrip(".")
     if choice.standing < 0:
-        return f"serves {cards} only in a build from its makers' own index, which `auto` avoids"
+        return f"supports {cards} only in a build from the framework's own index, which `auto` avoids"
     return "lacks the variant that the requirements name"
 
 
@@ -116,7 +116,8 @@ def following(request: PlanRequest, reached: Agreement | None) -> PlanRequest:
         if name not in decisions and roles.builds_environments:
             message = (
                 "gpu_host_same_versions needs all hosts at once, which `serial` and `strategy: free` prevent. Run the "
-                f"role gpulab.stack.gpu_host in an earlier play without them, with the same '{wish.name}'."
+                "role gpulab.stack.gpu_host in an earlier play that has neither, with the same settings for "
+                f"'{wish.name}'."
             )
             raise RefusalError(CODE, message, wish.name)
         if name in decisions and not decisions[name]["option"]:

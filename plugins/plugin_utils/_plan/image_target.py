@@ -44,7 +44,10 @@ class ImageTarget:
         """`verifications` has one for each of the roles."""
         given, driver = self.builder.settings.of(Playbooks), self.builder.settings.of(NvidiaDriverRole)
         if held := self._held_of(_BEFORE_THE_CHECK):
-            raise StackError(f"The check at boot needs {listing(held)}. Take that out of the runner units.")
+            raise StackError(
+                f"The check at boot needs {listing(held)}, which therefore cannot wait for the check. Take that out "
+                "of the runner units."
+            )
         declared = self.plan["gpus_declared"]
         uses_gpus = any(each["accelerator"] != "cpu" for each in self.plan["environments"])
         containers = self.plan["internal"]["gpu_containers"]

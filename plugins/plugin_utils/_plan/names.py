@@ -42,8 +42,8 @@ def require_own(environments: list[Wish], machine: Machine) -> None:
 def taken(name: str, role: str, owner: str) -> RefusalError:
     return RefusalError(
         "name-taken",
-        f"The settings of {role} name '{name}', which is an environment of the role {owner}. Choose another name. "
-        "To reuse this one, first remove it with that role's state absent, and then drop it from "
-        f"{owner}_environments.",
+        f"The settings of {role} name '{name}', which is an environment of the role {owner}. Choose another name. To "
+        "reuse this one, first remove the environment by running that role with `state: absent`, and then drop it "
+        f"from {owner}_environments.",
         name,
     )

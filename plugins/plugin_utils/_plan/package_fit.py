@@ -57,7 +57,11 @@ def fitted(
             resolved[name] = pins
         if result["builds"]:
             remarks.append(
-                Remark(f"{name}: built from source, for lack of a wheel: {listing(result['builds'])}.", "", name)
+                Remark(
+                    f"{name}: these packages have no wheel, and are built from source: {listing(result['builds'])}.",
+                    "",
+                    name,
+                )
             )
     if fits or resolved:
         policy = dataclasses.replace(request.policy, fits=fits, resolved=resolved)

@@ -22,7 +22,9 @@ from .rocm_packaging import RocmOnHost
 from .roles import Roles
 
 _KEPT = AmdBarrier("kept", "rocm_driver_dkms: false keeps the installed one")
-_IN_A_CONTAINER = AmdBarrier("container", "a container uses its host's, unless rocm_driver_kernel names a kernel")
+_IN_A_CONTAINER = AmdBarrier(
+    "container", "a container uses the driver of its host, unless rocm_driver_kernel names a kernel"
+)
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,10 @@ def _barrier(situation: Situation, roles: Roles) -> AmdBarrier | None:
     if roles.rocm != "present":
         return AmdBarrier("no-role", "this run installs none; add the rocm_driver role")
     if machine.wsl:
-        return AmdBarrier("wsl", "rocm_driver does not serve WSL2; follow AMD's instructions for it")
+        return AmdBarrier("wsl", "rocm_driver does not support WSL2; follow AMD's instructions for it")
     if machine.rocm_platform is None:
         served = listing(name for platform in situation.catalog.rocm_platforms.values() for name in platform.systems)
-        clause = f"rocm_driver serves only {served}; follow AMD's instructions for {machine.os_name}"
+        clause = f"rocm_driver supports only {served}; follow AMD's instructions for {machine.os_name}"
         return AmdBarrier("unsupported-os", clause)
     return None if situation.has_root else AmdBarrier("needs-root", "installing it needs root; run with --become")
 
@@ -161,7 +163,7 @@ class _Installation:
         }
         where = f"The system's ROCm is to be {listing(releases)}." if releases else "ROCm goes inside each environment."
         if releases and not sets_default:
-            where += " The default stays as it is, since someone else installed ROCm here."
+            where += " The default ROCm stays as it is, since someone else installed ROCm here."
         return AmdRequests(kernel, libraries, [why, where, self._who_gets_access()])
 
     def _goes_on_the_host(self) -> bool:
@@ -187,9 +189,9 @@ class _Installation:
         if self._machine.borrows_kernel and not settings.kernel:
             return "The GPUs keep the permissions that the container's host gives them."
         if settings.access == "everyone" or not (settings.access == "users" or settings.users or rules):
-            return "Every user of the host may open the GPUs. rocm_driver_users would limit that."
+            return "Every user of the host may open the GPUs. To limit that, name the users in rocm_driver_users."
         if rules:
-            return f"The GPUs stay with the groups that {listing(rules)} allows{joining}."
+            return f"Access to the GPUs stays limited to the groups that {listing(rules)} allows{joining}."
         return f"Only the groups render and video may open the GPUs{joining}."
 
     def _kernel(self) -> tuple[DriverRequest | None, str]:
@@ -206,12 +208,12 @@ class _Installation:
         if self._solution.needs_newer_amdgpu:
             return {**request, "action": "install"}, (
                 f"amdgpu {installed} is too old for ROCm {release.version}, and is to be replaced by "
-                f"AMD's driver {release.driver}; {_KEPT.clause}."
+                f"AMD's driver {release.driver}. To keep the installed one, set rocm_driver_dkms: false."
             )
         return {
             **request,
             "action": "keep" if installed else "install",
-        }, f"amdgpu comes from AMD, built by DKMS: {cause}."
+        }, f"AMD's own amdgpu driver is used, built by DKMS: {cause}."
 
     def _source(self, cause_for_dkms: str) -> PlannedSource:
         release, platform = self._newest, self._platform
@@ -225,8 +227,8 @@ class _Installation:
             raise RefusalError(
                 "rocm-kernel",
                 f"ROCm {release.version} has no DKMS driver that rocm_driver installs, and one is needed: "
-                f"{cause_for_dkms}. The options: a kernel {kernels} with rocm_driver_dkms: auto; the CPU; "
-                "or another card.",
+                f"{cause_for_dkms}. Use a kernel {kernels} with rocm_driver_dkms: auto, or use the CPU or another "
+                "card.",
             )
         return {
             "origin": release.driver,
@@ -239,9 +241,9 @@ class _Installation:
         """Why AMD's own amdgpu is wanted. Empty if the kernel's will do."""
         machine, settings = self._machine, self._settings
         if machine.amdgpu_dkms and self._newest.row.driver:
-            return "the host has that already"
+            return "the host already has it"
         if settings.dkms is not None:
-            return "as asked" if settings.dkms else ""
+            return "rocm_driver_dkms asks for it" if settings.dkms else ""
         kernel = settings.kernel.partition("-")[0] if settings.kernel else machine.kernel
         for card in self._cards:
             target = self._situation.catalog.targets.get(card.capability)
@@ -249,7 +251,7 @@ class _Installation:
             is_listed = target and target.kernel and versions.matches(kernel or "999", target.kernel)
             # AMD prescribes the kernel's own driver for integrated GPUs.
             if not (card.integrated or is_offered or is_listed):
-                return f"the kernel's own is not known to serve {card}"
+                return f"the kernel's own amdgpu is not known to support {card}"
         return ""
 
     def _libraries(self, release: RocmOnHost) -> PlannedRocmRelease:

@@ -90,7 +90,7 @@ def _automatic(solution: Solution, platform: rows.NvidiaPlatform, present: list[
         served = listing([*map(str, present), *([f"NVIDIA {driver}"] if driver and driver.branch else [])])
         raise RefusalError(
             "cuda-os",
-            f"NVIDIA packages CUDA {versions.in_words(platform.cuda)} for {machine.os_name}, and none of those serves "
+            f"NVIDIA packages CUDA {versions.in_words(platform.cuda)} for {machine.os_name}, and none of those suits "
             f"{served}. Take an older nvcc from conda-forge's cuda-toolkit through conda_env.",
         )
     return ranked[0].version

@@ -31,8 +31,8 @@ def under_a_new_driver(roles: Roles, solution: Solution, requests: RoleRequests)
         if accelerator == "cuda" and solution.driver and not solution.driver.at_least(loaded.branch or "0"):
             raise RefusalError(
                 "driver-downgrade",
-                f"NVIDIA {solution.driver} would replace {loaded.version} under {names}, which this run does not "
-                f"plan for. {cure}, or change the driver with the role nvidia_driver alone.",
+                f"NVIDIA {solution.driver} would replace {loaded.version}, which is used by {names}, and this run "
+                f"does not plan for that. {cure}, or change the driver with the role nvidia_driver alone.",
             )
-        text = f"The driver changes under {names}, which this run neither plans for nor verifies. {cure}."
+        text = f"The driver change affects {names}, which this run neither plans for nor verifies. {cure}."
         yield Remark(text, "unlisted-framework")

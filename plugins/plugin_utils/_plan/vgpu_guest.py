@@ -37,7 +37,7 @@ def supplied(situation: Situation, wishes: Wishes, roles: Roles) -> tuple[Situat
     if barrier:
         raise RefusalError(barrier.code, barrier.message)
     if machine.platform and installer.kind not in ("run", _PACKAGES[machine.platform.manager]):
-        message = f"{machine.os_name} cannot install {installer.name}. Give the .run file, which serves every system."
+        message = f"{machine.os_name} cannot install {installer.name}. Give the .run file, which works on every system."
         raise RefusalError("vgpu-installer", message)
     if installer.is_remote and not roles.driver_settings.vgpu_checksum:
         raise StackError(
@@ -60,6 +60,6 @@ def remarks(asked: Wishes, solution: Solution) -> Iterator[Remark]:
         if int(installer.version[:3]) > int(manager.partition(".")[0]):
             yield Remark(
                 f"The driver {installer.version} is of a later branch than the hypervisor's {manager}, which will "
-                "probably reject it with Xid 78. Supply one of the hypervisor's vGPU release.",
+                "probably reject it with Xid 78. Supply a driver from the same vGPU release as the hypervisor's.",
                 "vgpu-branch",
             )

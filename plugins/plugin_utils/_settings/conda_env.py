@@ -28,7 +28,7 @@ class CondaEnv(Group):
     entry_points = {
         "main": EntryPoint(
             "A conda environment that works without activation",
-            "Does what M(gpulab.stack.conda_env) does, under the lock if that holds the environment, and sets "
+            "Does what M(gpulab.stack.conda_env) does, following the lock if the environment is in it, and sets "
             "C(conda_env_result) to what the module returns.",
         ),
     }
@@ -56,7 +56,8 @@ class CondaEnv(Group):
     )
     prune = Setting(
         BOOLEAN,
-        "Delete the generations beyond O(conda_env_keep) now. In a shared root nothing else does.",
+        "Delete the generations beyond O(conda_env_keep) now. In a shared root, old generations are deleted only this "
+        "way.",
         default=False,
     )
     shared_root = Setting(
@@ -72,7 +73,11 @@ class CondaEnv(Group):
     channels = Setting(
         TEXTS, "Conda channels to use before conda-forge. Add V(nodefaults) to leave conda-forge out.", default=[]
     )
-    file = Setting(optional(kinds.FILE_NAME), "An environment.yml on the controller. The lists add to it.")
+    file = Setting(
+        optional(kinds.FILE_NAME),
+        "An environment.yml on the controller. The packages and channels in the other variables are added to the "
+        "file's.",
+    )
     remote_src = Setting(BOOLEAN, "Look for O(conda_env_file) on the host.", default=False)
     variables = Setting(
         kinds.PROCESS_VARIABLES,

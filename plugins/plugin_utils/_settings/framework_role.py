@@ -31,7 +31,7 @@ def _metrics_file(value: object, what: str) -> str:
     path = values.text(value, what)
     if not (path.startswith("/") and path.endswith(".prom")):
         raise StackError(
-            f"{what} cannot be '{path}'. Give a whole path that ends in .prom, since the node exporter reads no "
+            f"{what} cannot be '{path}'. Give a full path that ends in .prom, since the node exporter reads no "
             "other file."
         )
     return path
@@ -75,8 +75,8 @@ class FrameworkRole(Group):
         own = listing(f"C({key})" for key in cls.environment_keys())
         environments = Setting(
             unparsed("raw"),
-            f"The environments. Leaving one out never deletes it. Each has a C(name), and may have its own {own} in "
-            "place of the variable of that name.",
+            "The environments to build. One that you take off the list is not deleted. Each has a C(name), and may "
+            f"have its own {own} in place of the variable of that name.",
             default=[{"name": cls.prefix}],
             planned=True,
         )
@@ -153,12 +153,13 @@ class FrameworkRole(Group):
     environments = Setting(unparsed("raw"), "Each subclass gets its own.", planned=True)
     verify = Setting(
         kinds.RUNG,
-        "The L(rung,docs/reference/verification.md) to reach, one of V(devices), V(driver), V(libraries), V(listing), "
-        "V(compute) and V(throughput).",
+        "The L(level of verification,docs/reference/verification.md), or rung, that an environment must pass. It is "
+        "one of V(devices), V(driver), V(libraries), V(listing), V(compute) and V(throughput).",
         default="compute",
     )
     verify_user = Setting(
-        optional(TEXT), "Who runs the verification. Unset, C(nobody) under root, and otherwise the connecting user."
+        optional(TEXT),
+        "Who runs the verification. Unset, C(nobody) when run as root, and otherwise the connecting user.",
     )
     check_schedule = Setting(
         optional(Kind(_calendar)),
@@ -174,13 +175,13 @@ class FrameworkRole(Group):
     )
     check_rung = Setting(
         optional(kinds.RUNG),
-        "The rung that the scheduled check must reach, and a baked image when it starts. Unset, O(ROLE_verify), and "
-        "V(compute) for an image.",
+        "The level of verification for the scheduled check, and for the check that a baked image runs at boot. Unset, "
+        "O(ROLE_verify) for the scheduled check, and V(compute) for an image.",
     )
     runner_units = Setting(
         kinds.RUNNER_UNITS,
         "For the playbook C(bake), systemd units that L(start only after the image is "
-        "verified,docs/how-to/build-a-runner-image.md#when-the-image-starts), beside those of "
+        "verified,docs/how-to/build-a-runner-image.md#when-the-image-starts), in addition to those of "
         "C(gpu_host_runner_units).",
         default=[],
     )

@@ -30,5 +30,8 @@ class GpuContainersRole(Group):
     )
     restart = Setting(BOOLEAN, "Consent to stop running containers, or to cut them off from their GPUs.", default=False)
     remove_conflicts = Setting(
-        BOOLEAN, "Turn off rival repositories, and override holds that are in the way.", default=False
+        BOOLEAN,
+        "Disable other repositories that conflict with the role's own, and override package holds that block the "
+        "installation.",
+        default=False,
     )

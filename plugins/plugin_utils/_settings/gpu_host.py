@@ -55,8 +55,8 @@ class GpuHost(Group):
 
     frameworks = Setting(
         unparsed("raw"),
-        "The L(frameworks,docs/reference/frameworks.md) whose roles the playbooks run, of V(tensorflow), V(pytorch) "
-        "and V(jax).",
+        "The L(frameworks,docs/reference/frameworks.md) whose roles the playbooks run: any of V(tensorflow), "
+        "V(pytorch) and V(jax).",
         default=["tensorflow"],
         planned=True,
     )
@@ -70,7 +70,7 @@ class GpuHost(Group):
     exclude_gpus = Setting(
         TEXTS,
         "GPUs to leave out of the plan and hide from the environments, each a name, a PCI id or an address. An "
-        "entry that matches no card of a host is passed over.",
+        "entry that matches no card of a host is ignored.",
         default=[],
         planned=True,
     )
@@ -98,7 +98,8 @@ class GpuHost(Group):
     )
     mirror_preset = Setting(
         choice(*PRESETS),
-        "V(tuna) or V(aliyun), for the sources that it carries and O(gpu_host_mirrors) leaves out.",
+        "A public mirror site, V(tuna) or V(aliyun). It is used for each source that it carries, unless "
+        "O(gpu_host_mirrors) names another.",
         default="none",
     )
     bundle = Setting(
@@ -140,17 +141,17 @@ class GpuHost(Group):
     slurm = Setting(
         BOOLEAN,
         "The host is a L(Slurm,docs/how-to/upgrade-a-driver.md) node. It is drained for a change of driver and resumed "
-        "once it is verified, and the scheduled check gives way to jobs and can serve as Slurm's health check.",
+        "once it is verified, and the scheduled check gives way to jobs and can be used as Slurm's health check.",
         default=False,
     )
     before_disruption = Setting(
         optional(TEXT),
-        "A file of your own tasks, run before a loaded driver is taken away, as to L(drain a "
+        "A file of your own tasks, run before a loaded driver is taken away, for example to L(drain a "
         "node,docs/how-to/upgrade-a-driver.md#other-schedulers) of another scheduler.",
     )
     after_disruption = Setting(
         optional(TEXT),
-        "A file of your own tasks, run once the host is verified after a disruption, as to resume that node.",
+        "A file of your own tasks, run once the host is verified after a disruption, for example to resume that node.",
     )
     user_scripts = Setting(
         BOOLEAN_OR_AUTO,
@@ -167,14 +168,15 @@ class GpuHost(Group):
     )
     doctor_timeout = Setting(
         kinds.TIME_LIMIT,
-        "How long one step of a Python, such as importing its framework, may take before it counts as hung.",
+        "How long a Python that is being examined may take for one step, such as importing its framework, before it "
+        "counts as hung.",
         default="2m",
     )
     benchmark_interpreter = Setting(
         optional(kinds.PATH_ON_HOST),
         "The Python, or its environment's folder, that the "
-        "L(benchmark,docs/how-to/mend-a-broken-host.md#find-a-slow-card) runs. Unset, ours, or else the best that it "
-        "finds.",
+        "L(benchmark,docs/how-to/mend-a-broken-host.md#find-a-slow-card) runs. Unset, an environment that the "
+        "collection built, or else the best Python that the benchmark finds.",
     )
     benchmark_data = Setting(
         optional(kinds.PATH_ON_HOST),
@@ -182,7 +184,7 @@ class GpuHost(Group):
     )
     benchmark_together = Setting(BOOLEAN, "Also train on all of a host's idle GPUs at once.", default=False)
     benchmark_seconds = Setting(
-        kinds.TIME_LIMIT, "How long each figure is timed on each device, after its warm-up.", default=3
+        kinds.TIME_LIMIT, "How long each measurement runs on each device, after its warm-up.", default=3
     )
 
     def download_sources(self) -> Mirrors:

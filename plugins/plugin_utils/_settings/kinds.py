@@ -79,7 +79,7 @@ def _time_limit(value: object, what: str) -> int:
 def _path_on_host(value: object, what: str) -> str:
     path = values.text(value, what)
     if not path.startswith(("/", "~")):
-        raise StackError(f"{what} is '{path}'. Give its whole path on the host, starting with / or ~.")
+        raise StackError(f"{what} is '{path}'. Give its full path on the host, starting with / or ~.")
     return path
 
 
@@ -113,7 +113,8 @@ def _runner_units(value: object, what: str) -> list[str]:
     for name in names:
         if not re.fullmatch(r"\w[\w:.@\\*-]*", name, re.ASCII) or "**" in name:
             raise StackError(
-                f"{what} cannot hold '{name}'. Give a unit's name, or its start and a *, such as actions.runner.*."
+                f"{what} cannot hold '{name}'. Give a unit's name, or the start of a name followed by *, such as "
+                "actions.runner.*."
             )
     return [name if name.endswith((".service", ".socket", ".target")) else f"{name}.service" for name in names]
 

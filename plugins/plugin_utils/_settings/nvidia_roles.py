@@ -46,7 +46,7 @@ class NvidiaDriverRole(Group):
     )
     branch = Setting(
         kinds.number_or("auto", "keep", example="580"),
-        "A branch such as V(580), a whole release such as V(580.95.05), or V(keep) to change nothing. V(auto) keeps "
+        "A branch such as V(580), an exact release such as V(580.95.05), or V(keep) to change nothing. V(auto) keeps "
         "a driver that is L(good enough,docs/explanation/planning.md#what-auto-chooses).",
         default="auto",
         planned=True,
@@ -59,15 +59,15 @@ class NvidiaDriverRole(Group):
     )
     source: Setting[Literal["auto", "nvidia", "distribution"]] = Setting(
         choice("auto", "nvidia", "distribution"),
-        "Whose packages, one of V(auto), V(nvidia) and V(distribution).",
+        "Whose driver packages to install, one of V(auto), V(nvidia) and V(distribution).",
         default="auto",
         planned=True,
     )
     secure_boot = Setting(
         BOOLEAN,
-        "Install only Ubuntu's signed modules, as for an L(image,docs/how-to/build-a-runner-image.md#secure-boot) "
-        "whose machines have Secure Boot although its builder has not. A host that has Secure Boot prefers them "
-        "anyway.",
+        "Install only Ubuntu's signed modules, for example in an "
+        "L(image,docs/how-to/build-a-runner-image.md#secure-boot) that is built without Secure Boot and will boot "
+        "with it. A host that has Secure Boot prefers them anyway.",
         default=False,
         planned=True,
     )
@@ -83,7 +83,7 @@ class NvidiaDriverRole(Group):
     )
     min_cuda = Setting(
         _CUDA,
-        'The CUDA level, such as V("12.8"), that the driver must offer to PyTorch, JAX and others.',
+        'The lowest CUDA version, such as V("12.8"), that the driver must support, as C(nvidia-smi) reports it.',
         default="auto",
         planned=True,
     )
@@ -103,7 +103,8 @@ class NvidiaDriverRole(Group):
     )
     remove_conflicts = Setting(
         BOOLEAN,
-        "Remove a runfile driver, turn off rival repositories, and override holds and packages that are in the way.",
+        "Remove a runfile driver, disable other repositories that conflict with the role's own, and override package "
+        "holds and packages that block the installation.",
         default=False,
         planned=True,
     )
@@ -114,16 +115,17 @@ class NvidiaDriverRole(Group):
     )
     kernel = Setting(
         optional(kinds.KERNEL_RELEASE),
-        "Build for this kernel in place of the host's, and load nothing, as in an image.",
+        "Build for this kernel in place of the host's, and do not load the driver. Use it when you build an image.",
         planned=True,
     )
     verify = Setting(
         optional(_DRIVER_PROOF),
         "V(compute) runs a kernel on each card, and V(driver) only lists the cards. Unset, V(compute), unless "
-        "C(tensorflow_verify), or that of the first listed framework, stops below that rung.",
+        "C(tensorflow_verify), or that of the first listed framework, is set to a lower level.",
     )
     verify_user = Setting(
-        optional(TEXT), "Who runs the proof. Unset, the first listed framework's C(verify_user), or else C(nobody)."
+        optional(TEXT),
+        "The user who runs the verification. Unset, the first listed framework's C(verify_user), or else C(nobody).",
     )
 
 
@@ -139,13 +141,13 @@ class CudaToolkitRole(Group):
 
     state = Setting(
         optional(STATE),
-        "Unset or V(present) installs. V(absent) removes the named toolkits, or with none named all that this role "
-        "installed. One that a process has loaded is never removed.",
+        "Unset or V(present) installs. V(absent) removes the named toolkits, or all that this role installed if none "
+        "is named. A toolkit that a process has loaded is never removed.",
         planned=True,
     )
     version = Setting(
         optional(_CUDA),
-        'The default toolkit, such as V("12.9"). Unset or V(auto), the host\'s present default if it fits, else that '
+        'The default toolkit, such as V("12.9"). Unset or V(auto), the host\'s current default if it fits, else that '
         "of the planned environments, else the newest that the cards and the driver can run.",
         planned=True,
     )
@@ -157,8 +159,8 @@ class CudaToolkitRole(Group):
     )
     cudnn = Setting(
         Kind(_library_version),
-        "A version of cuDNN, or V(false) for none. V(auto) is the newest that serves the toolkit and the cards, and "
-        "then stays.",
+        "A version of cuDNN, or V(false) for none. V(auto) installs the newest that supports the toolkit and the "
+        "cards, and later runs keep that version.",
         default="auto",
         planned=True,
     )
@@ -170,10 +172,13 @@ class CudaToolkitRole(Group):
         planned=True,
     )
     remove_conflicts = Setting(
-        BOOLEAN, "Turn off rival repositories, and override holds and packages that are in the way.", default=False
+        BOOLEAN,
+        "Disable other repositories that conflict with the role's own, and override package holds and packages "
+        "that block the installation.",
+        default=False,
     )
     verify = Setting(
         optional(_TOOLKIT_PROOF),
         "V(compute) runs the compiled kernel on each card, and V(compile) does not use the cards. Unset, "
-        "V(compute), unless C(tensorflow_verify), or that of the first listed framework, stops below that.",
+        "V(compute), unless C(tensorflow_verify), or that of the first listed framework, is set to a lower level.",
     )

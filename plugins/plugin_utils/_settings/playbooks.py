@@ -25,7 +25,8 @@ def _batch_sizes(value: object, what: str) -> list[str]:
     for size in sizes:
         if not re.fullmatch("[1-9][0-9]{0,5}%?", size):
             raise StackError(
-                f"{what} cannot be '{size}'. Give a number of hosts from 1, 25%, or a list such as [1, 25%]."
+                f"{what} cannot be '{size}'. Give a number of hosts (at least 1), a percentage such as 25%, or a list "
+                "such as [1, 25%]."
             )
     return sizes or _batch_sizes(Playbooks.batch.default, what)
 
@@ -55,7 +56,9 @@ def _report_place(name: str, what: str) -> Path:
     start = path.parent if is_file else path
     nearest = next(each for each in (start, *start.parents) if os.path.exists(each))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
-        raise StackError(f"{what} names {path}, but {nearest} is no folder that you can write to. Name another place.")
+        raise StackError(
+            f"{what} names {path}, but {nearest} is not a folder that you can write to. Name another place."
+        )
     return path
 
 
@@ -86,8 +89,8 @@ class Playbooks(Group):
     )
     uninstall_drivers = Setting(
         kinds.BOOLEAN,
-        "Have the playbook C(uninstall) L(remove the drivers,docs/how-to/remove-everything.md#drivers) that we "
-        "installed too.",
+        "Have the playbook C(uninstall) L(remove the drivers,docs/how-to/remove-everything.md#drivers) that the "
+        "collection installed too.",
         default=False,
     )
     runner_units = Setting(

@@ -31,15 +31,16 @@ class RocmDriverRole(Group):
 
     state = Setting(
         STATE,
-        "V(present), or V(absent) to remove the named releases, or with none named all that this role installed. "
-        "One that a process has loaded is never removed.",
+        "V(present), or V(absent) to remove the named releases, or all that this role installed if none is named. A "
+        "release that a process has loaded is never removed.",
         default="present",
         planned=True,
     )
     version = Setting(
         _RELEASE,
-        'The default release, such as V("6.4") or V("7.2.4"). V(auto) is the one with L(the best '
-        "releases,docs/explanation/planning.md#what-auto-chooses), but it keeps a ROCm that someone else installed.",
+        'The default release, such as V("6.4") or V("7.2.4"). V(auto) '
+        "L(chooses,docs/explanation/planning.md#what-auto-chooses) the one that allows the best framework releases, "
+        "but it keeps a ROCm that someone else installed.",
         default="auto",
         planned=True,
     )
@@ -51,8 +52,8 @@ class RocmDriverRole(Group):
     )
     libraries = Setting(
         BOOLEAN_OR_AUTO,
-        "Whether the host gets ROCm itself. V(auto) is yes, unless C(site) puts it inside each environment, or L(a "
-        "classic release is in its way,docs/reference/amd.md#rocm).",
+        "Whether ROCm's libraries are installed on the host. V(auto) is yes, unless C(site) puts it inside each "
+        "environment, or L(an older installation in /opt/rocm-VERSION is in the way,docs/reference/amd.md#rocm).",
         default="auto",
         planned=True,
     )
@@ -67,14 +68,14 @@ class RocmDriverRole(Group):
     )
     update = Setting(
         BOOLEAN,
-        "Take over a DKMS driver that someone else installed, and bring it to the release's own. It also lets "
-        "V(auto) move on from someone else's ROCm.",
+        "Take over a DKMS driver that someone else installed, and change it to the version that goes with the ROCm "
+        "release. It also lets V(auto) choose a newer ROCm than one that someone else installed.",
         default=False,
         planned=True,
     )
     kernel = Setting(
         optional(kinds.KERNEL_RELEASE),
-        "Build for this kernel in place of the host's, and load nothing, as in an image.",
+        "Build for this kernel in place of the host's, and do not load the driver. Use it when you build an image.",
         planned=True,
     )
     access: Setting[Literal["auto", "everyone", "users"]] = Setting(
@@ -86,7 +87,8 @@ class RocmDriverRole(Group):
     )
     users = Setting(
         Kind(_user_names, "list"),
-        "Users to put into C(video), C(render) and the device nodes' own groups. Leaving one out never takes them out.",
+        "Users to put into C(video), C(render) and the device nodes' own groups. A user whom you take off the list "
+        "stays in the groups.",
         default=[],
         planned=True,
     )
@@ -95,6 +97,7 @@ class RocmDriverRole(Group):
     )
     remove_conflicts = Setting(
         BOOLEAN,
-        "Turn off unsigned entries for AMD's repositories, and override holds and packages that are in the way.",
+        "Disable unsigned entries for AMD's repositories, and override package holds and packages that block the "
+        "installation.",
         default=False,
     )

@@ -43,7 +43,8 @@ def hints(given: Iterable[str], groups: Collection[type[Group]], idle: Collectio
     theirs = listing(filter(_OF_NVIDIAS_ROLE.fullmatch, others))
     if theirs:
         found.append(
-            f"gpulab.stack ignores {theirs} of NVIDIA's role. docs/how-to/use-your-own-playbooks.md names ours."
+            f"gpulab.stack ignores {theirs} of NVIDIA's role. For the variables to use instead, see "
+            "docs/how-to/use-your-own-playbooks.md."
         )
     return found
 

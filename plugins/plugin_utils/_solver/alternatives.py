@@ -210,7 +210,7 @@ def _summary(asked: Wishes, relaxed: Wishes, solution: Solution) -> str:
             for key, old in before.pins().items()
             if pins.get(key) != old
         ]
-        grade = "" if choice.grade == "native" else f", {choice.grade}"
+        grade = "" if choice.grade == "native" else f", graded {choice.grade}"
         outcome = f"{choice.candidate.subject} on {'the GPU' if choice.cards else 'the CPU'}{grade}"
         # Packages that were listed for one release often fail with another, and planning resolves nothing.
         if before.listed_version and before.packages and choice.wish.version != before.version:

@@ -70,8 +70,10 @@ def fitted(wish: Wish, build: Build) -> Wish:
     if build.toolkit is None:
         return without(wish, wish.cuda_lines, "this build uses no CUDA")
     if build.toolkit.included:
-        return without(wish, wish.cuda_lines, f"{wish.release(build.version)} brings the very versions that it needs")
-    why = f"{wish.release(build.version)} gets other versions, those for CUDA {build.toolkit.cuda}"
+        return without(
+            wish, wish.cuda_lines, f"{wish.release(build.version)} installs exactly the versions that it needs"
+        )
+    why = f"{wish.release(build.version)} gets the versions for CUDA {build.toolkit.cuda}"
     return without(wish, [each for each in wish.cuda_lines if _clashes(each, build.toolkit)], why)
 
 
@@ -123,7 +125,7 @@ def _library(line: str) -> tuple[str, ...]:
 def _notes(wish: Wish, build: Build) -> Iterator[str]:
     if stands_in(build.version, wish):
         pinned = build.version.partition(".post")[0]
-        yield f"{wish.release(build.version)} takes the place of your {pinned}. It is the same release, packed anew."
+        yield f"{wish.release(build.version)} takes the place of your {pinned}. It is the same release, repackaged."
     if wish.extras and not for_extras(wish, build):
         yield without_extras(wish.extras, f"this build of {wish.framework.title} is not a published wheel")
     own = (wish.framework.name, *map(project_name, [build.project, *build.parts]))

@@ -30,11 +30,11 @@ if TYPE_CHECKING:  # A second framework's builds are candidates too.
 
 _NEW_PATCH = rows.Defect(
     "new-patch",
-    "the catalog does not know this patch release, and takes it to be like the one before",
+    "the catalog does not know this patch release, and assumes that it is like the one before",
     "the catalog",
     grade="unproven",
 )
-_WITHDRAWN = rows.Defect("locked-fault", "its makers have withdrawn it", "the package index", grade="unproven")
+_WITHDRAWN = rows.Defect("locked-fault", "its publisher has withdrawn it", "the package index", grade="unproven")
 _ANY_GLIBC = "999"  # Stands in for one that is unknown, which is taken to be recent.
 
 

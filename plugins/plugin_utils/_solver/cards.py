@@ -15,8 +15,9 @@ from .wishes import Wish
 
 VENDORS: dict[Accelerator, Vendor] = {"cuda": "nvidia", "rocm": "amd"}
 NOT_PASSED_THROUGH = (
-    "This is a virtual machine, and none is passed through to it: the hypervisor's emulated screen cannot compute. "
-    "Pass the card through, or use the bare host. An image builder names its cards in gpu_host_gpus."
+    "This is a virtual machine, and no GPU is passed through to it: the hypervisor's emulated display cannot compute. "
+    "Pass the card through, or use the bare host. To build an image for machines that have GPUs, name those GPUs in "
+    "gpu_host_gpus."
 )
 
 
@@ -55,7 +56,11 @@ def choose(machine: Machine, wish: Wish) -> Allotment:
     vendor = VENDORS[accelerator]
     used = known(of_vendor(machine, vendor))
     if not used:
-        why = NOT_PASSED_THROUGH if machine.virtual else "An image builder names its cards in gpu_host_gpus."
+        why = (
+            NOT_PASSED_THROUGH
+            if machine.virtual
+            else ("To build an image for machines that have GPUs, name those GPUs in gpu_host_gpus.")
+        )
         if vendor == "nvidia":
             why = wsl.why_no_gpu(machine) or why
         message = f"'{wish.name}' asks for {accelerator}, but this host has no {vendor.upper()} GPU to use. {why}"

@@ -178,7 +178,7 @@ def _refusal(rejections: list[tuple[Candidate, rules.Rejection]]) -> NoBuildErro
 
 def doubt(candidate: Candidate) -> str:
     causes = [defect.message for defect in candidate.defects if defect.grade == candidate.grade]
-    return f"is {candidate.grade}: {causes[0] if causes else 'it has no machine code for this GPU'}"
+    return f"is graded {candidate.grade}: {causes[0] if causes else 'it has no machine code for this GPU'}"
 
 
 def _merged(sentences: Iterable[tuple[Candidate, str]]) -> list[str]:

@@ -42,7 +42,7 @@ class Supplement(Effects):
         effects = [
             *(f"{each} is added" for each in self.requirements),
             *([f"conda-forge supplies {listing(self.conda)}"] if self.conda else []),
-            *(f"{project_name(each)} is held to {requirements.version_range(each)}" for each in self.constraints),
+            *(f"{project_name(each)} is limited to {requirements.version_range(each)}" for each in self.constraints),
             *(f"{name} is set to {value}" for name, value in self.variables.items()),
         ]
         return Remark(f"{environment}: {listing(effects)}, because {self.row.message}.", environment=environment)
@@ -51,12 +51,15 @@ class Supplement(Effects):
         if self.requirements or self.constraints or self.variables or self.conda:
             yield self.reason(environment)
         if self.row.refused:
-            text = f"{environment}: {subject} is taken although {self.row.message}. Verification decides."
+            text = (
+                f"{environment}: {subject} is used although {self.row.message}. Verification will show whether it "
+                "works."
+            )
             yield Remark(text, "companion-fault", environment)
         if self.overruled:
             text = (
-                f"{environment}: {subject} is known to want {listing(self.overruled)}, because {self.row.message}. "
-                "Your own pin wins, and verification decides."
+                f"{environment}: {subject} is known to need {listing(self.overruled)}, because {self.row.message}. "
+                "Your own pin is used instead, and verification will show whether it works."
             )
             yield Remark(text, "pin-overrules", environment)
 

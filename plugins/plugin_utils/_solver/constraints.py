@@ -36,7 +36,10 @@ class Settled:
 
     def warnings(self, subject: str) -> Iterator[Remark]:
         for each in self.overruled:
-            text = f"{subject} is known to want {each}. Your own pin wins, and verification decides."
+            text = (
+                f"{subject} is known to need {each}. Your own pin is used instead, and verification will show whether "
+                "it works."
+            )
             yield Remark(text, "pin-overrules", self.wish.name)
         for line, defect in self.replaced.items():
             text = f"{subject} gets {defect.cured} in place of your {line}, because {defect.message}."

@@ -49,7 +49,7 @@ def check_cuda_wishes(wishes: Wishes, cards: list[Gpu], catalog: Catalog) -> Non
         if not versions.matches(version, need.cuda):
             raise RefusalError(
                 "cuda-for-gpu",
-                f"CUDA {version} does not serve {card} ({need.name}), "
+                f"CUDA {version} does not support {card} ({need.name}), "
                 f"which needs a CUDA {versions.in_words(need.cuda)}.",
             )
 
@@ -75,12 +75,12 @@ def candidates(situation: Situation, cards: list[Gpu], wishes: Wishes) -> list[D
     floors = [(f"CUDA {each}", catalog.cuda[each].minimum_driver) for each in wishes.toolkit_versions]
     level = catalog.cuda.get(wishes.nvidia_driver_min_cuda)
     # The level is the one that the driver reports, so minor-version compatibility does not count.
-    floors += [(f"The CUDA level {level.version}", level.driver)] if level else []
+    floors += [(f"Support for CUDA {level.version} (nvidia_driver_min_cuda)", level.driver)] if level else []
     for subject, floor in floors:
         newest = max(found, key=lambda driver: versions.numeric_order(driver.version or driver.branch or ""))
         found = [driver for driver in found if driver.at_least(floor)]
         if not found:
-            limit = f"the newest for {listing(map(str, cards))} here is" if branch == "auto" else "this is"
+            limit = f"the newest for {listing(map(str, cards))} here is" if branch == "auto" else "this host would have"
             raise RefusalError("driver-too-old", f"{subject} needs driver {floor} or newer, and {limit} {newest}.")
     return found
 
@@ -167,7 +167,7 @@ def _serving(machine: Machine, needs: Needs, wishes: Wishes, catalog: Catalog) -
         raise RefusalError(
             "driver-downgrade",
             f"{cards} would need NVIDIA {packaged[0]} in place of the loaded {loaded.version}, "
-            "and auto never lowers a host's CUDA level.",
+            "which supports a newer CUDA. To allow that downgrade, name the branch in nvidia_driver_branch.",
         )
     if serving:
         names = listing((str(driver.branch) for driver in serving), "or")
@@ -182,7 +182,7 @@ def _serving(machine: Machine, needs: Needs, wishes: Wishes, catalog: Catalog) -
         raise RefusalError("driver-flavor", f"NVIDIA driver {branch} has no {flavor} kernel module.")
     if branch == flavor == "auto":
         wants = listing(f"{card} ({need.name}) needs {_spoken(need)}" for card, need in needs)
-        raise RefusalError("driver-conflict", f"No one NVIDIA driver serves all cards: {wants}.")
+        raise RefusalError("driver-conflict", f"No single NVIDIA driver supports all cards: {wants}.")
     raise RefusalError("driver-gpu", str(_objection(offered[0], needs)))
 
 
@@ -238,18 +238,18 @@ def loaded_driver(machine: Machine) -> DriverChoice:
 def _objection(driver: DriverChoice, needs: Needs) -> str | None:
     for card, need in needs:
         if not versions.matches(driver.branch or "", need.drivers):
-            return f"NVIDIA {driver} does not serve {card} ({need.name}), which needs {_spoken(need)}."
+            return f"NVIDIA {driver} does not support {card} ({need.name}), which needs {_spoken(need)}."
         first = card.model.first_branch if card.model else ""
         # A driver that is loaded and drives the card needs no entry in the catalog.
         if first and driver.action == "install" and not driver.at_least(first):
             return f"NVIDIA {driver} does not list {card}, which needs a driver from {first}."
         if card.comes_with_arm and driver.flavor == "proprietary" and driver.action == "install":
             return (
-                f"NVIDIA's proprietary kernel module does not serve {card}: beside a Grace CPU it needs the open one."
+                f"NVIDIA's proprietary kernel module does not support {card}: beside a Grace CPU it needs the open one."
             )
         if driver.flavor and driver.flavor not in need.flavors:
             return (
-                f"NVIDIA's {driver.flavor} kernel module does not serve {card} ({need.name}), "
+                f"NVIDIA's {driver.flavor} kernel module does not support {card} ({need.name}), "
                 f"which needs the {need.flavors[0]} one."
             )
     return None

@@ -93,7 +93,7 @@ def _completed(wish: Wish, settings: FrameworkRole) -> Wish:
         jupyter_kernel=settings.jupyter_kernel,
         latest=settings.state == "latest",
     )
-    why = "the image has its own CUDA" if is_container else f"they are those of another {framework.title}"
+    why = "the image has its own CUDA" if is_container else f"they belong to another release of {framework.title}"
     return build_lines.without(wish, wish.cuda_lines if is_container or overrules else [], why)
 
 
@@ -113,7 +113,8 @@ def _listed(wish: Wish, settings: FrameworkRole) -> requirements.Requirements:
     if not is_named and (optional := listed_versions.of_extras(listed.optional, wish)):
         listed.wanted += optional
         listed.notes.append(
-            f"Only an extra names {wish.framework.title}, and the plan follows its {listing(optional)}."
+            f"The file names {wish.framework.title} only in an optional extra. The plan follows what that asks for: "
+            f"{listing(optional)}."
         )
     if listed.conda and wish.runtime == "container":
         raise StackError(

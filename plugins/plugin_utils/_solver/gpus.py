@@ -132,7 +132,9 @@ def named_by(value: object, gpus: list[Gpu], catalog: Catalog) -> list[Gpu]:
 def excluded_by(value: str, gpus: list[Gpu], catalog: Catalog) -> list[Gpu]:
     """As `named_by`, for an entry of gpu_host_exclude_gpus."""
     if MIG_INSTANCE.search(value):
-        raise StackError(f"'{value}' is a MIG instance, and only a whole card can be left out. Give its address.")
+        raise StackError(
+            f"'{value}' is a MIG instance, and only a whole card can be left out. Give the card's PCI address."
+        )
     return named_by(value, gpus, catalog)
 
 

@@ -112,10 +112,12 @@ class Guest:
         else:
             how = "shares its CUDA libraries" if host.build.toolkit else "brings CUDA libraries of its own"
         held = f" {self.why_not}, so the newest here is {best.build.version}." if self.why_not else ""
-        yield Remark(f"{name}: {title} is its second framework, and {how}.{held}", environment=name)
+        yield Remark(f"{name}: {title} is a second framework in this environment, and {how}.{held}", environment=name)
         for defect in best.defects:
             if own := [each for each in defect.constraints if each in self.needs(host.wish, python)]:
-                yield Remark(f"{name}: {listing(own)} for {title}, because {defect.message}.", environment=name)
+                yield Remark(
+                    f"{name}: the plan requires {listing(own)} for {title}, because {defect.message}.", environment=name
+                )
             if defect.warn or defect.grade != "native":
                 yield Remark(f"{name}: about {best.subject}: {defect.message}.", defect.code, name)
         if best.build.toolkit and not best.cards:
@@ -235,7 +237,7 @@ def _on_a_python_of(host: Candidate, guest: Guest) -> Guest:
         return guest
     if constraints.overlap(f"any{guest.wanted}", f"any<{guest.verdicts[-1][0].build.version}"):
         return guest
-    lacks = f"wheel for Python {pythons[0]}" if len(pythons) == 1 else "Python in common with it"
+    lacks = f"wheel for Python {pythons[0]}" if len(pythons) == 1 else "Python version in common with it"
     obstacle = _Obstacle(4, f"has no {lacks}")
     return guest.narrowed(lambda each: obstacle if {*pythons}.isdisjoint(each.build.pythons) else None)
 

@@ -39,7 +39,8 @@ class NamedHardware:
             names, theirs = listing(each.name for each in self.types), self.types[0].arch
             raise StackError(
                 f"The CPU of {names} is {theirs}, and this host's is {arch}, so what is built here would not run "
-                f"there. Use a host with an {theirs} CPU, or name the card alone: {self.types[0].gpu}."
+                f"there. Use a host with an {theirs} CPU, or name only the card in place of the instance type: "
+                f"{self.types[0].gpu}."
             )
         return NamedHardware(self.others, fitting)
 

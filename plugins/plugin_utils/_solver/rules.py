@@ -35,7 +35,9 @@ def machine_type(candidate: Candidate) -> str | None:
     if arch not in candidate.build.machines:
         return f"has no wheel for {arch}"
     if candidate.cards and arch not in candidate.build.gpu_machines:
-        return f"has only a CPU build for {arch}; NVIDIA's {candidate.wish.framework.title} containers serve GPUs there"
+        return (
+            f"has only a CPU build for {arch}; NVIDIA's {candidate.wish.framework.title} containers support GPUs there"
+        )
     return None
 
 
@@ -85,7 +87,7 @@ def rocm_for_gpu(candidate: Candidate) -> str | None:
     measured = candidate.build.gfx_targets
     served = [route.card for route in candidate.routes if route.target in measured or not measured]
     lacking = [_described(card) for card in candidate.cards if candidate.build.rocm and card not in served]
-    return f"does not serve {listing(lacking)}" if lacking else None
+    return f"does not support {listing(lacking)}" if lacking else None
 
 
 def one_override(candidate: Candidate) -> str | None:
@@ -94,7 +96,10 @@ def one_override(candidate: Candidate) -> str | None:
     forced = next((route for route in routes if route.override), None)
     for route in routes:
         if forced and route.target != forced.target:
-            return f"serves {_described(forced.card)} only with an override, which would break {_described(route.card)}"
+            return (
+                f"supports {_described(forced.card)} only with HSA_OVERRIDE_GFX_VERSION, which would break "
+                f"{_described(route.card)}"
+            )
     return None
 
 
@@ -102,14 +107,15 @@ def pcie_atomics(candidate: Candidate) -> str | None:
     for route in candidate.routes:
         if lacks_atomics(route.card, candidate.catalog):
             return (
-                f"needs PCIe atomics for {_described(route.card)}, and its slot has none; move it to one of the CPU's"
+                f"needs PCIe atomics for {_described(route.card)}, and its slot has none; move the card to a slot "
+                "that is wired to the CPU"
             )
     return None
 
 
 def known_defect(candidate: Candidate) -> str | None:
     if candidate.build.yanked and not candidate.hold:
-        return "was withdrawn by its makers"
+        return "was withdrawn by its publisher"
     for defect in candidate.defects:
         if defect.grade == "refused":
             cards = listing(map(_described, candidate.cards_with(defect)))
@@ -124,9 +130,9 @@ def rocm_for_os(candidate: Candidate) -> str | None:
     systems = rocm.radeon_systems if candidate.on_radeon and rocm.radeon_systems else rocm.systems
     cards = listing(map(_described, candidate.cards))
     if not (candidate.build.carries_rocm or machine.is_one_of(systems)):
-        return f"serves {cards} on {listing(systems, 'or')}, not on {machine.os_name}"
+        return f"supports {cards} on {listing(systems, 'or')}, not on {machine.os_name}"
     if machine.kernel and not versions.matches(machine.kernel, rocm.kernel):
-        return f"serves {cards} on a kernel {versions.in_words(rocm.kernel)}, not on {machine.kernel}"
+        return f"supports {cards} on a kernel {versions.in_words(rocm.kernel)}, not on {machine.kernel}"
     return None
 
 

@@ -162,7 +162,7 @@ class _Search:
             needs = listing(
                 f"'{each.wish.name}' needs {rocm.version}" for each in ideal if (rocm := each.candidate.build.rocm)
             )
-            message = f"No one ROCm serves all environments: {needs}."
+            message = f"No single ROCm release suits all environments: {needs}."
             raise RefusalError("rocm-conflict", message, ideal[-1].wish.name) from None
 
     def choices(
@@ -222,7 +222,10 @@ class _Search:
             found = [each for each in found if each.build.version == agreed.version and each.wished_pythons]
             if not found:
                 common = f"{wish.release(agreed.version)} on Python {agreed.python}"
-                message = f"The hosts have agreed on {common} for '{wish.name}', which these settings rule out."
+                message = (
+                    f"gpu_host_same_versions chose {common} for '{wish.name}' on all hosts, and this host's settings "
+                    "rule that out."
+                )
                 raise RefusalError("same-versions", message, wish.name)
         if fit:
             return found
@@ -244,7 +247,9 @@ def rocms_named(wanted: str, wishes: Wishes, catalog: Catalog) -> list[rows.Rocm
         found = [_as_at(wanted, rocm, newest_first) for rocm in series if not catalog.comes_as_wheels(rocm)]
     if not found:
         nearest = listing(versions.neighbours(wanted, catalog.rocm))
-        message = f"The catalog has no ROCm {wanted} with a {wishes.titles}. The nearest: {nearest}."
+        message = (
+            f"The catalog has no ROCm {wanted} for which there is a build of {wishes.titles}. The nearest: {nearest}."
+        )
         raise RefusalError("unknown-rocm", message)
     return found
 

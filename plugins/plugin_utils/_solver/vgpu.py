@@ -21,7 +21,7 @@ _ON_PREMISES = (
     "Portal: its zip archive holds the guests' driver."
 )
 OWN_DRIVER = "A vGPU needs NVIDIA's driver for vGPU guests (GRID), which is in no public package repository."
-OTHER_PROFILE = "Have the machine given a profile of the Q or C series, which run CUDA."
+OTHER_PROFILE = "Ask the hypervisor's administrator for a profile of the Q or C series, which run CUDA."
 
 
 def described(card: Gpu) -> str:
@@ -50,9 +50,9 @@ def lacks_its_driver(machine: Machine) -> RefusalError:
     ]
     present = machine.driver_on_disk or machine.driver
     if present:
-        alone = " To remove it alone, run the role nvidia_driver with nvidia_driver_state: absent."
+        alone = " To only remove it, run the role nvidia_driver with nvidia_driver_state: absent."
         lines.append(
-            f"The ordinary driver {present.version} is installed and cannot drive it. That file will replace it."
-            + (alone if "nvidia" in machine.installed_by_us else "")
+            f"The ordinary driver {present.version} is installed and cannot drive a vGPU. The vGPU driver will "
+            "replace it." + (alone if "nvidia" in machine.installed_by_us else "")
         )
     return RefusalError("vgpu-driver", "\n".join(lines))

@@ -3,7 +3,7 @@
 argument_specs:
   main:
     short_description: A conda environment that works without activation
-    description: Does what M(gpulab.stack.conda_env) does, under the lock if that holds the environment, and sets C(conda_env_result)
+    description: Does what M(gpulab.stack.conda_env) does, following the lock if the environment is in it, and sets C(conda_env_result)
       to what the module returns.
     options:
       conda_env_name:
@@ -28,7 +28,7 @@ argument_specs:
         default: 2
       conda_env_prune:
         description:
-          - Delete the generations beyond O(conda_env_keep) now. In a shared root nothing else does.
+          - Delete the generations beyond O(conda_env_keep) now. In a shared root, old generations are deleted only this way.
           - A boolean.
         type: raw
         default: false
@@ -67,7 +67,7 @@ argument_specs:
         elements: raw
       conda_env_file:
         description:
-          - An environment.yml on the controller. The lists add to it.
+          - An environment.yml on the controller. The packages and channels in the other variables are added to the file's.
         type: str
       conda_env_remote_src:
         description:

@@ -7,12 +7,12 @@ argument_specs:
     options:
       cuda_toolkit_state:
         description:
-          - Unset or V(present) installs. V(absent) removes the named toolkits, or with none named all that this role installed.
-            One that a process has loaded is never removed.
+          - Unset or V(present) installs. V(absent) removes the named toolkits, or all that this role installed if none is
+            named. A toolkit that a process has loaded is never removed.
         type: str
       cuda_toolkit_version:
         description:
-          - The default toolkit, such as V("12.9"). Unset or V(auto), the host's present default if it fits, else that of
+          - The default toolkit, such as V("12.9"). Unset or V(auto), the host's current default if it fits, else that of
             the planned environments, else the newest that the cards and the driver can run.
         type: str
       cuda_toolkit_extra_versions:
@@ -22,8 +22,8 @@ argument_specs:
         elements: raw
       cuda_toolkit_cudnn:
         description:
-          - A version of cuDNN, or V(false) for none. V(auto) is the newest that serves the toolkit and the cards, and then
-            stays.
+          - A version of cuDNN, or V(false) for none. V(auto) installs the newest that supports the toolkit and the cards,
+            and later runs keep that version.
         type: raw
         default: auto
       cuda_toolkit_cudnn_archive:
@@ -37,12 +37,13 @@ argument_specs:
         default: auto
       cuda_toolkit_remove_conflicts:
         description:
-          - Turn off rival repositories, and override holds and packages that are in the way.
+          - Disable other repositories that conflict with the role's own, and override package holds and packages that block
+            the installation.
           - A boolean.
         type: raw
         default: false
       cuda_toolkit_verify:
         description:
           - V(compute) runs the compiled kernel on each card, and V(compile) does not use the cards. Unset, V(compute), unless
-            C(tensorflow_verify), or that of the first listed framework, stops below that.
+            C(tensorflow_verify), or that of the first listed framework, is set to a lower level.
         type: str

@@ -24,7 +24,7 @@ argument_specs:
         default: false
       gpu_containers_remove_conflicts:
         description:
-          - Turn off rival repositories, and override holds that are in the way.
+          - Disable other repositories that conflict with the role's own, and override package holds that block the installation.
           - A boolean.
         type: raw
         default: false

@@ -8,8 +8,8 @@ argument_specs:
     options:
       gpu_host_frameworks:
         description:
-          - The L(frameworks,docs/reference/frameworks.md) whose roles the playbooks run, of V(tensorflow), V(pytorch) and
-            V(jax).
+          - 'The L(frameworks,docs/reference/frameworks.md) whose roles the playbooks run: any of V(tensorflow), V(pytorch)
+            and V(jax).'
         type: raw
         default:
           - tensorflow
@@ -21,7 +21,7 @@ argument_specs:
       gpu_host_exclude_gpus:
         description:
           - GPUs to leave out of the plan and hide from the environments, each a name, a PCI id or an address. An entry that
-            matches no card of a host is passed over.
+            matches no card of a host is ignored.
         type: list
         elements: raw
       gpu_host_accept_gpus:
@@ -52,7 +52,8 @@ argument_specs:
         default: {}
       gpu_host_mirror_preset:
         description:
-          - V(tuna) or V(aliyun), for the sources that it carries and O(gpu_host_mirrors) leaves out.
+          - A public mirror site, V(tuna) or V(aliyun). It is used for each source that it carries, unless O(gpu_host_mirrors)
+            names another.
           - One of V(none), V(tuna) or V(aliyun).
         type: raw
         default: none
@@ -100,18 +101,18 @@ argument_specs:
       gpu_host_slurm:
         description:
           - The host is a L(Slurm,docs/how-to/upgrade-a-driver.md) node. It is drained for a change of driver and resumed
-            once it is verified, and the scheduled check gives way to jobs and can serve as Slurm's health check.
+            once it is verified, and the scheduled check gives way to jobs and can be used as Slurm's health check.
           - A boolean.
         type: raw
         default: false
       gpu_host_before_disruption:
         description:
-          - A file of your own tasks, run before a loaded driver is taken away, as to L(drain a node,docs/how-to/upgrade-a-driver.md#other-schedulers)
+          - A file of your own tasks, run before a loaded driver is taken away, for example to L(drain a node,docs/how-to/upgrade-a-driver.md#other-schedulers)
             of another scheduler.
         type: str
       gpu_host_after_disruption:
         description:
-          - A file of your own tasks, run once the host is verified after a disruption, as to resume that node.
+          - A file of your own tasks, run once the host is verified after a disruption, for example to resume that node.
         type: str
       gpu_host_user_scripts:
         description:
@@ -128,13 +129,14 @@ argument_specs:
         elements: raw
       gpu_host_doctor_timeout:
         description:
-          - How long one step of a Python, such as importing its framework, may take before it counts as hung.
+          - How long a Python that is being examined may take for one step, such as importing its framework, before it counts
+            as hung.
         type: raw
         default: 2m
       gpu_host_benchmark_interpreter:
         description:
           - The Python, or its environment's folder, that the L(benchmark,docs/how-to/mend-a-broken-host.md#find-a-slow-card)
-            runs. Unset, ours, or else the best that it finds.
+            runs. Unset, an environment that the collection built, or else the best Python that the benchmark finds.
         type: str
       gpu_host_benchmark_data:
         description:
@@ -148,7 +150,7 @@ argument_specs:
         default: false
       gpu_host_benchmark_seconds:
         description:
-          - How long each figure is timed on each device, after its warm-up.
+          - How long each measurement runs on each device, after its warm-up.
         type: raw
         default: 3
   groups:
@@ -175,7 +177,7 @@ argument_specs:
       gpu_host_exclude_gpus:
         description:
           - GPUs to leave out of the plan and hide from the environments, each a name, a PCI id or an address. An entry that
-            matches no card of a host is passed over.
+            matches no card of a host is ignored.
         type: list
         elements: raw
       gpu_host_user_scripts:
@@ -193,7 +195,8 @@ argument_specs:
         elements: raw
       gpu_host_doctor_timeout:
         description:
-          - How long one step of a Python, such as importing its framework, may take before it counts as hung.
+          - How long a Python that is being examined may take for one step, such as importing its framework, before it counts
+            as hung.
         type: raw
         default: 2m
   benchmark:
@@ -209,7 +212,7 @@ argument_specs:
       gpu_host_exclude_gpus:
         description:
           - GPUs to leave out of the plan and hide from the environments, each a name, a PCI id or an address. An entry that
-            matches no card of a host is passed over.
+            matches no card of a host is ignored.
         type: list
         elements: raw
       gpu_host_user_scripts:
@@ -222,7 +225,7 @@ argument_specs:
       gpu_host_benchmark_interpreter:
         description:
           - The Python, or its environment's folder, that the L(benchmark,docs/how-to/mend-a-broken-host.md#find-a-slow-card)
-            runs. Unset, ours, or else the best that it finds.
+            runs. Unset, an environment that the collection built, or else the best Python that the benchmark finds.
         type: str
       gpu_host_benchmark_data:
         description:
@@ -236,6 +239,6 @@ argument_specs:
         default: false
       gpu_host_benchmark_seconds:
         description:
-          - How long each figure is timed on each device, after its warm-up.
+          - How long each measurement runs on each device, after its warm-up.
         type: raw
         default: 3

@@ -70,21 +70,21 @@ argument_specs:
         default: present
       jax_environments:
         description:
-          - The environments. Leaving one out never deletes it. Each has a C(name), and may have its own C(version), C(python),
-            C(accelerator), C(as_of), C(packages), C(conda_packages), C(requirements_file), C(test_command), C(skip_imports),
-            C(variables), C(jupyter_kernel) and C(state) in place of the variable of that name.
+          - The environments to build. One that you take off the list is not deleted. Each has a C(name), and may have its
+            own C(version), C(python), C(accelerator), C(as_of), C(packages), C(conda_packages), C(requirements_file), C(test_command),
+            C(skip_imports), C(variables), C(jupyter_kernel) and C(state) in place of the variable of that name.
         type: raw
         default:
           - name: jax
       jax_verify:
         description:
-          - The L(rung,docs/reference/verification.md) to reach, one of V(devices), V(driver), V(libraries), V(listing), V(compute)
-            and V(throughput).
+          - The L(level of verification,docs/reference/verification.md), or rung, that an environment must pass. It is one
+            of V(devices), V(driver), V(libraries), V(listing), V(compute) and V(throughput).
         type: raw
         default: compute
       jax_verify_user:
         description:
-          - Who runs the verification. Unset, C(nobody) under root, and otherwise the connecting user.
+          - Who runs the verification. Unset, C(nobody) when run as root, and otherwise the connecting user.
         type: str
       jax_check_schedule:
         description:
@@ -98,14 +98,14 @@ argument_specs:
         default: /var/lib/prometheus/node-exporter/gpulab.prom
       jax_check_rung:
         description:
-          - The rung that the scheduled check must reach, and a baked image when it starts. Unset, O(jax_verify), and V(compute)
-            for an image.
+          - The level of verification for the scheduled check, and for the check that a baked image runs at boot. Unset, O(jax_verify)
+            for the scheduled check, and V(compute) for an image.
           - One of V(devices), V(driver), V(libraries), V(listing), V(compute) or V(throughput).
         type: str
       jax_runner_units:
         description:
           - For the playbook C(bake), systemd units that L(start only after the image is verified,docs/how-to/build-a-runner-image.md#when-the-image-starts),
-            beside those of C(gpu_host_runner_units).
+            in addition to those of C(gpu_host_runner_units).
         type: list
         elements: raw
       jax_rollback_name:
@@ -134,13 +134,13 @@ argument_specs:
         type: raw
       jax_verify:
         description:
-          - The L(rung,docs/reference/verification.md) to reach, one of V(devices), V(driver), V(libraries), V(listing), V(compute)
-            and V(throughput).
+          - The L(level of verification,docs/reference/verification.md), or rung, that an environment must pass. It is one
+            of V(devices), V(driver), V(libraries), V(listing), V(compute) and V(throughput).
         type: raw
         default: compute
       jax_verify_user:
         description:
-          - Who runs the verification. Unset, C(nobody) under root, and otherwise the connecting user.
+          - Who runs the verification. Unset, C(nobody) when run as root, and otherwise the connecting user.
         type: str
   verify:
     short_description: Verify the JAX environments that are in use, and the plain ones
@@ -148,11 +148,11 @@ argument_specs:
     options:
       jax_verify:
         description:
-          - The L(rung,docs/reference/verification.md) to reach, one of V(devices), V(driver), V(libraries), V(listing), V(compute)
-            and V(throughput).
+          - The L(level of verification,docs/reference/verification.md), or rung, that an environment must pass. It is one
+            of V(devices), V(driver), V(libraries), V(listing), V(compute) and V(throughput).
         type: raw
         default: compute
       jax_verify_user:
         description:
-          - Who runs the verification. Unset, C(nobody) under root, and otherwise the connecting user.
+          - Who runs the verification. Unset, C(nobody) when run as root, and otherwise the connecting user.
         type: str

@@ -13,8 +13,8 @@ argument_specs:
         default: present
       nvidia_driver_branch:
         description:
-          - A branch such as V(580), a whole release such as V(580.95.05), or V(keep) to change nothing. V(auto) keeps a driver
-            that is L(good enough,docs/explanation/planning.md#what-auto-chooses).
+          - A branch such as V(580), an exact release such as V(580.95.05), or V(keep) to change nothing. V(auto) keeps a
+            driver that is L(good enough,docs/explanation/planning.md#what-auto-chooses).
         type: raw
         default: auto
       nvidia_driver_flavor:
@@ -24,13 +24,13 @@ argument_specs:
         default: auto
       nvidia_driver_source:
         description:
-          - Whose packages, one of V(auto), V(nvidia) and V(distribution).
+          - Whose driver packages to install, one of V(auto), V(nvidia) and V(distribution).
         type: raw
         default: auto
       nvidia_driver_secure_boot:
         description:
-          - Install only Ubuntu's signed modules, as for an L(image,docs/how-to/build-a-runner-image.md#secure-boot) whose
-            machines have Secure Boot although its builder has not. A host that has Secure Boot prefers them anyway.
+          - Install only Ubuntu's signed modules, for example in an L(image,docs/how-to/build-a-runner-image.md#secure-boot)
+            that is built without Secure Boot and will boot with it. A host that has Secure Boot prefers them anyway.
           - A boolean.
         type: raw
         default: false
@@ -46,7 +46,7 @@ argument_specs:
         type: str
       nvidia_driver_min_cuda:
         description:
-          - The CUDA level, such as V("12.8"), that the driver must offer to PyTorch, JAX and others.
+          - The lowest CUDA version, such as V("12.8"), that the driver must support, as C(nvidia-smi) reports it.
         type: raw
         default: auto
       nvidia_driver_desktop:
@@ -65,7 +65,8 @@ argument_specs:
         default: false
       nvidia_driver_remove_conflicts:
         description:
-          - Remove a runfile driver, turn off rival repositories, and override holds and packages that are in the way.
+          - Remove a runfile driver, disable other repositories that conflict with the role's own, and override package holds
+            and packages that block the installation.
           - A boolean.
         type: raw
         default: false
@@ -76,14 +77,14 @@ argument_specs:
         elements: raw
       nvidia_driver_kernel:
         description:
-          - Build for this kernel in place of the host's, and load nothing, as in an image.
+          - Build for this kernel in place of the host's, and do not load the driver. Use it when you build an image.
         type: str
       nvidia_driver_verify:
         description:
           - V(compute) runs a kernel on each card, and V(driver) only lists the cards. Unset, V(compute), unless C(tensorflow_verify),
-            or that of the first listed framework, stops below that rung.
+            or that of the first listed framework, is set to a lower level.
         type: str
       nvidia_driver_verify_user:
         description:
-          - Who runs the proof. Unset, the first listed framework's C(verify_user), or else C(nobody).
+          - The user who runs the verification. Unset, the first listed framework's C(verify_user), or else C(nobody).
         type: str

@@ -70,21 +70,21 @@ argument_specs:
         default: present
       pytorch_environments:
         description:
-          - The environments. Leaving one out never deletes it. Each has a C(name), and may have its own C(version), C(python),
-            C(accelerator), C(as_of), C(packages), C(conda_packages), C(requirements_file), C(test_command), C(skip_imports),
-            C(variables), C(jupyter_kernel), C(state) and C(variant) in place of the variable of that name.
+          - The environments to build. One that you take off the list is not deleted. Each has a C(name), and may have its
+            own C(version), C(python), C(accelerator), C(as_of), C(packages), C(conda_packages), C(requirements_file), C(test_command),
+            C(skip_imports), C(variables), C(jupyter_kernel), C(state) and C(variant) in place of the variable of that name.
         type: raw
         default:
           - name: pytorch
       pytorch_verify:
         description:
-          - The L(rung,docs/reference/verification.md) to reach, one of V(devices), V(driver), V(libraries), V(listing), V(compute)
-            and V(throughput).
+          - The L(level of verification,docs/reference/verification.md), or rung, that an environment must pass. It is one
+            of V(devices), V(driver), V(libraries), V(listing), V(compute) and V(throughput).
         type: raw
         default: compute
       pytorch_verify_user:
         description:
-          - Who runs the verification. Unset, C(nobody) under root, and otherwise the connecting user.
+          - Who runs the verification. Unset, C(nobody) when run as root, and otherwise the connecting user.
         type: str
       pytorch_check_schedule:
         description:
@@ -98,14 +98,14 @@ argument_specs:
         default: /var/lib/prometheus/node-exporter/gpulab.prom
       pytorch_check_rung:
         description:
-          - The rung that the scheduled check must reach, and a baked image when it starts. Unset, O(pytorch_verify), and
-            V(compute) for an image.
+          - The level of verification for the scheduled check, and for the check that a baked image runs at boot. Unset, O(pytorch_verify)
+            for the scheduled check, and V(compute) for an image.
           - One of V(devices), V(driver), V(libraries), V(listing), V(compute) or V(throughput).
         type: str
       pytorch_runner_units:
         description:
           - For the playbook C(bake), systemd units that L(start only after the image is verified,docs/how-to/build-a-runner-image.md#when-the-image-starts),
-            beside those of C(gpu_host_runner_units).
+            in addition to those of C(gpu_host_runner_units).
         type: list
         elements: raw
       pytorch_rollback_name:
@@ -139,13 +139,13 @@ argument_specs:
         type: raw
       pytorch_verify:
         description:
-          - The L(rung,docs/reference/verification.md) to reach, one of V(devices), V(driver), V(libraries), V(listing), V(compute)
-            and V(throughput).
+          - The L(level of verification,docs/reference/verification.md), or rung, that an environment must pass. It is one
+            of V(devices), V(driver), V(libraries), V(listing), V(compute) and V(throughput).
         type: raw
         default: compute
       pytorch_verify_user:
         description:
-          - Who runs the verification. Unset, C(nobody) under root, and otherwise the connecting user.
+          - Who runs the verification. Unset, C(nobody) when run as root, and otherwise the connecting user.
         type: str
   verify:
     short_description: Verify the PyTorch environments that are in use, and the plain ones
@@ -153,11 +153,11 @@ argument_specs:
     options:
       pytorch_verify:
         description:
-          - The L(rung,docs/reference/verification.md) to reach, one of V(devices), V(driver), V(libraries), V(listing), V(compute)
-            and V(throughput).
+          - The L(level of verification,docs/reference/verification.md), or rung, that an environment must pass. It is one
+            of V(devices), V(driver), V(libraries), V(listing), V(compute) and V(throughput).
         type: raw
         default: compute
       pytorch_verify_user:
         description:
-          - Who runs the verification. Unset, C(nobody) under root, and otherwise the connecting user.
+          - Who runs the verification. Unset, C(nobody) when run as root, and otherwise the connecting user.
         type: str

@@ -8,14 +8,14 @@ argument_specs:
     options:
       rocm_driver_state:
         description:
-          - V(present), or V(absent) to remove the named releases, or with none named all that this role installed. One that
-            a process has loaded is never removed.
+          - V(present), or V(absent) to remove the named releases, or all that this role installed if none is named. A release
+            that a process has loaded is never removed.
         type: raw
         default: present
       rocm_driver_version:
         description:
-          - The default release, such as V("6.4") or V("7.2.4"). V(auto) is the one with L(the best releases,docs/explanation/planning.md#what-auto-chooses),
-            but it keeps a ROCm that someone else installed.
+          - The default release, such as V("6.4") or V("7.2.4"). V(auto) L(chooses,docs/explanation/planning.md#what-auto-chooses)
+            the one that allows the best framework releases, but it keeps a ROCm that someone else installed.
         type: raw
         default: auto
       rocm_driver_extra_versions:
@@ -25,8 +25,8 @@ argument_specs:
         elements: raw
       rocm_driver_libraries:
         description:
-          - Whether the host gets ROCm itself. V(auto) is yes, unless C(site) puts it inside each environment, or L(a classic
-            release is in its way,docs/reference/amd.md#rocm).
+          - Whether ROCm's libraries are installed on the host. V(auto) is yes, unless C(site) puts it inside each environment,
+            or L(an older installation in /opt/rocm-VERSION is in the way,docs/reference/amd.md#rocm).
           - One of V(auto), V(true) or V(false).
         type: raw
         default: auto
@@ -50,14 +50,14 @@ argument_specs:
         default: auto
       rocm_driver_update:
         description:
-          - Take over a DKMS driver that someone else installed, and bring it to the release's own. It also lets V(auto) move
-            on from someone else's ROCm.
+          - Take over a DKMS driver that someone else installed, and change it to the version that goes with the ROCm release.
+            It also lets V(auto) choose a newer ROCm than one that someone else installed.
           - A boolean.
         type: raw
         default: false
       rocm_driver_kernel:
         description:
-          - Build for this kernel in place of the host's, and load nothing, as in an image.
+          - Build for this kernel in place of the host's, and do not load the driver. Use it when you build an image.
         type: str
       rocm_driver_access:
         description:
@@ -67,7 +67,8 @@ argument_specs:
         default: auto
       rocm_driver_users:
         description:
-          - Users to put into C(video), C(render) and the device nodes' own groups. Leaving one out never takes them out.
+          - Users to put into C(video), C(render) and the device nodes' own groups. A user whom you take off the list stays
+            in the groups.
         type: list
         elements: raw
       rocm_driver_services:
@@ -77,7 +78,7 @@ argument_specs:
         elements: raw
       rocm_driver_remove_conflicts:
         description:
-          - Turn off unsigned entries for AMD's repositories, and override holds and packages that are in the way.
+          - Disable unsigned entries for AMD's repositories, and override package holds and packages that block the installation.
           - A boolean.
         type: raw
         default: false

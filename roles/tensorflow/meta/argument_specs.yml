@@ -70,22 +70,22 @@ argument_specs:
         default: present
       tensorflow_environments:
         description:
-          - The environments. Leaving one out never deletes it. Each has a C(name), and may have its own C(version), C(python),
-            C(accelerator), C(as_of), C(packages), C(conda_packages), C(requirements_file), C(test_command), C(skip_imports),
-            C(variables), C(jupyter_kernel), C(state), C(runtime), C(keras) and C(wheel) in place of the variable of that
-            name.
+          - The environments to build. One that you take off the list is not deleted. Each has a C(name), and may have its
+            own C(version), C(python), C(accelerator), C(as_of), C(packages), C(conda_packages), C(requirements_file), C(test_command),
+            C(skip_imports), C(variables), C(jupyter_kernel), C(state), C(runtime), C(keras) and C(wheel) in place of the
+            variable of that name.
         type: raw
         default:
           - name: tensorflow
       tensorflow_verify:
         description:
-          - The L(rung,docs/reference/verification.md) to reach, one of V(devices), V(driver), V(libraries), V(listing), V(compute)
-            and V(throughput).
+          - The L(level of verification,docs/reference/verification.md), or rung, that an environment must pass. It is one
+            of V(devices), V(driver), V(libraries), V(listing), V(compute) and V(throughput).
         type: raw
         default: compute
       tensorflow_verify_user:
         description:
-          - Who runs the verification. Unset, C(nobody) under root, and otherwise the connecting user.
+          - Who runs the verification. Unset, C(nobody) when run as root, and otherwise the connecting user.
         type: str
       tensorflow_check_schedule:
         description:
@@ -99,14 +99,14 @@ argument_specs:
         default: /var/lib/prometheus/node-exporter/gpulab.prom
       tensorflow_check_rung:
         description:
-          - The rung that the scheduled check must reach, and a baked image when it starts. Unset, O(tensorflow_verify), and
-            V(compute) for an image.
+          - The level of verification for the scheduled check, and for the check that a baked image runs at boot. Unset, O(tensorflow_verify)
+            for the scheduled check, and V(compute) for an image.
           - One of V(devices), V(driver), V(libraries), V(listing), V(compute) or V(throughput).
         type: str
       tensorflow_runner_units:
         description:
           - For the playbook C(bake), systemd units that L(start only after the image is verified,docs/how-to/build-a-runner-image.md#when-the-image-starts),
-            beside those of C(gpu_host_runner_units).
+            in addition to those of C(gpu_host_runner_units).
         type: list
         elements: raw
       tensorflow_rollback_name:
@@ -134,8 +134,8 @@ argument_specs:
         default: auto
       tensorflow_wheel:
         description:
-          - V(published), V(build) for one L(from source,docs/how-to/use-an-image-or-a-source-build.md#build-from-source),
-            or the path of your own on the controller.
+          - 'Which wheel to install: V(published), V(build) for one built L(from source,docs/how-to/use-an-image-or-a-source-build.md#build-from-source),
+            or the path of your own wheel on the controller.'
         type: raw
         default: published
   rollback:
@@ -154,13 +154,13 @@ argument_specs:
         type: raw
       tensorflow_verify:
         description:
-          - The L(rung,docs/reference/verification.md) to reach, one of V(devices), V(driver), V(libraries), V(listing), V(compute)
-            and V(throughput).
+          - The L(level of verification,docs/reference/verification.md), or rung, that an environment must pass. It is one
+            of V(devices), V(driver), V(libraries), V(listing), V(compute) and V(throughput).
         type: raw
         default: compute
       tensorflow_verify_user:
         description:
-          - Who runs the verification. Unset, C(nobody) under root, and otherwise the connecting user.
+          - Who runs the verification. Unset, C(nobody) when run as root, and otherwise the connecting user.
         type: str
   verify:
     short_description: Verify the TensorFlow environments that are in use, and the plain ones
@@ -168,11 +168,11 @@ argument_specs:
     options:
       tensorflow_verify:
         description:
-          - The L(rung,docs/reference/verification.md) to reach, one of V(devices), V(driver), V(libraries), V(listing), V(compute)
-            and V(throughput).
+          - The L(level of verification,docs/reference/verification.md), or rung, that an environment must pass. It is one
+            of V(devices), V(driver), V(libraries), V(listing), V(compute) and V(throughput).
         type: raw
         default: compute
       tensorflow_verify_user:
         description:
-          - Who runs the verification. Unset, C(nobody) under root, and otherwise the connecting user.
+          - Who runs the verification. Unset, C(nobody) when run as root, and otherwise the connecting user.
         type: str

@@ -3,12 +3,12 @@
 argument_specs:
   main:
     short_description: Build a TensorFlow wheel from source, once for a fleet
-    description: It serves the environments whose C(wheel) is V(build), and sets C(tensorflow_build_result).
+    description: It builds for the environments whose C(wheel) is V(build), and sets C(tensorflow_build_result).
     options:
       tensorflow_build_state:
         description:
-          - V(present), or V(absent), which in this role alone stops the build host's builds and deletes them and their tools
-            from C(source-builds). The store stays.
+          - V(present) or V(absent). V(absent) applies only when you run this role itself. It stops the builds on the build
+            host, and deletes them and their tools from C(source-builds). The finished wheels on the controller stay.
         type: raw
         default: present
       tensorflow_build_host:
@@ -23,7 +23,7 @@ argument_specs:
         default: ~/.local/share/gpulab-wheels
       tensorflow_build_folder:
         description:
-          - The folder on the build host that gets C(source-builds). Unset, C(conda_env_root).
+          - The folder on the build host in which the working folder C(source-builds) is made. Unset, C(conda_env_root).
         type: str
       tensorflow_build_user:
         description:
@@ -43,12 +43,12 @@ argument_specs:
         default: false
       tensorflow_build_source:
         description:
-          - A tar archive of the sources, on the controller or at a URL; the version must then be a whole one. Unset, the
-            release's tag on GitHub.
+          - A tar archive of the sources, on the controller or at a URL; the environment must then name an exact version.
+            Unset, the release's tag on GitHub.
         type: str
       tensorflow_build_source_sha256:
         description:
-          - That archive's checksum. Unset, the catalog's; a URL needs one or the other.
+          - That archive's checksum. Unset, the catalog's; a URL needs a checksum from one of the two.
         type: str
       tensorflow_build_image:
         description:

@@ -6,7 +6,7 @@
 #   marked     The line gets this marker.
 #   unlabelled The version loses a local label, such as +cu118, that matches one of `labels`.
 # A row holds only for files, unless it is for `anywhere`.
-- note: these belong to another system and are left out
+- note: these are for another operating system and are left out
   anywhere: true
   left_out: [pywin32, pypiwin32, pywinpty, winpty, wincertstore, win-inet-pton, win-unicode-console, win10toast, win32-setctime,
              windows-curses, winrt, "winrt-*", winsdk, winshell, wmi, comtypes, pywinauto, pyreadline, pyreadline3, pipwin, py2exe,
@@ -26,7 +26,7 @@
              conda-repo-cli, conda-token, conda-verify, conda-anaconda-tos, conda-anaconda-telemetry, "anaconda-*", navigator-updater, clyent,
              menuinst, libmambapy, mkl-fft, mkl-random, mkl-service]
   along: [pycosat, ruamel-yaml-conda]
-- note: these are no pip packages, and the plan chooses CUDA, so they are left out
+- note: these are not pip packages, and the plan chooses CUDA, so they are left out
   left_out: [cuda, cudatoolkit, cudnn]
 - note: these are part of Python and are left out
   left_out: [abc, argparse, ast, asyncio, base64, collections, copy, csv, ctypes, enum, enum34, functools, functools32, futures, gc, glob, gzip,
@@ -35,11 +35,11 @@
              traceback, typing, unittest, urllib, uuid, warnings, wsgiref, zipfile]
 - note: these are part of Python from 3.7 on, and are installed only before it
   marked: {dataclasses: 'python_version < "3.7"'}
-- note: these are the names of modules, and stand for their projects
+- note: these are import names, so the packages that provide them are installed
   anywhere: true
   renamed: {sklearn: scikit-learn, skimage: scikit-image}
   same_versions: true
-- note: these are the names of modules, and stand for their projects
+- note: these are import names, so the packages that provide them are installed
   anywhere: true
   renamed: {cv2: opencv-python, pil: pillow, yaml: pyyaml}
 - note: these builds are not on PyPI, so the ordinary build of that version is taken unless the host's indexes have them

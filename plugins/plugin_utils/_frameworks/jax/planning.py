@@ -83,6 +83,6 @@ class Jax(Framework):
         if not whole or versions.pep440_order(whole) <= versions.pep440_order(newest):
             return ""
         return (
-            f" The catalog takes a release once its GPU plugin is out. If {whole} is built like {newest}, add a row "
-            f'for its variant: gpu_host_catalog: {{jax: [{{name: "{whole}+cpu", like: "{newest}+cpu"}}]}}'
+            f" A release is added to the catalog once its GPU plugin is published. If {whole} is built like {newest}, "
+            f'add a row for its variant: gpu_host_catalog: {{jax: [{{name: "{whole}+cpu", like: "{newest}+cpu"}}]}}'
         )

@@ -138,7 +138,10 @@ class PyTorch(Framework):
                 )
                 yield Remark(text, "no-torch-compile", name)
             if build.source == "vendor":
-                text = f"{name}: the catalog knows this build from PyTorch's build scripts, and has not measured it."
+                text = (
+                    f"{name}: the catalog knows this build from PyTorch's build scripts, and its wheel has not been "
+                    "examined."
+                )
                 yield Remark(text, environment=name)
 
 

@@ -89,14 +89,15 @@ class TensorFlowBuildRole(Group):
     entry_points = {
         "main": EntryPoint(
             "Build a TensorFlow wheel from source, once for a fleet",
-            "It serves the environments whose C(wheel) is V(build), and sets C(tensorflow_build_result).",
+            "It builds for the environments whose C(wheel) is V(build), and sets C(tensorflow_build_result).",
         ),
     }
 
     state = Setting(
         STATE,
-        "V(present), or V(absent), which in this role alone stops the build host's builds and deletes them and "
-        "their tools from C(source-builds). The store stays.",
+        "V(present) or V(absent). V(absent) applies only when you run this role itself. It stops the builds on the "
+        "build host, and deletes them and their tools from C(source-builds). The finished wheels on the controller "
+        "stay.",
         default="present",
     )
     host = Setting(
@@ -113,7 +114,7 @@ class TensorFlowBuildRole(Group):
     )
     folder = Setting(
         optional(TEXT),
-        "The folder on the build host that gets C(source-builds). Unset, C(conda_env_root).",
+        "The folder on the build host in which the working folder C(source-builds) is made. Unset, C(conda_env_root).",
         planned=True,
     )
     user = Setting(
@@ -134,13 +135,13 @@ class TensorFlowBuildRole(Group):
     )
     source = Setting(
         optional(Kind(_source)),
-        "A tar archive of the sources, on the controller or at a URL; the version must then be a whole one. Unset, "
-        "the release's tag on GitHub.",
+        "A tar archive of the sources, on the controller or at a URL; the environment must then name an exact "
+        "version. Unset, the release's tag on GitHub.",
         planned=True,
     )
     source_sha256 = Setting(
         optional(Kind(_sha256)),
-        "That archive's checksum. Unset, the catalog's; a URL needs one or the other.",
+        "That archive's checksum. Unset, the catalog's; a URL needs a checksum from one of the two.",
         planned=True,
     )
     image = Setting(

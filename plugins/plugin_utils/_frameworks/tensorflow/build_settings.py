@@ -65,5 +65,7 @@ def _archive(path: str, what: str) -> str:
     if not os.path.isfile(path):
         raise StackError(f"{what} names the file {path}, which the controller does not have. Correct the path.")
     if not tarfile.is_tarfile(path):
-        raise StackError(f"{what} names {path}, which is no tar archive. Unpack or install it, and pack that with tar.")
+        raise StackError(
+            f"{what} names {path}, which is not a tar archive. Unpack or install it, and pack that with tar."
+        )
     return path

@@ -73,7 +73,7 @@ def _offer(image: ImageChoice, asked: Wish) -> str:
     pins = {**dict.fromkeys(before, ""), **image.wish.pins()}
     shown = {**pins, "version": versions.series(image.version)}
     changes = ", ".join(f'{key}: "{shown[key]}"' for key in pins if pins[key] != before.get(key))
-    grade = "" if image.grade == "native" else f", {image.grade}"
+    grade = "" if image.grade == "native" else f", graded {image.grade}"
     return (
         f"{changes} for '{asked.name}' gives TensorFlow {image.version} in {image.reference}{grade} "
         f"(without Docker: {apptainer(image.reference, image.accelerator)})"
@@ -106,4 +106,4 @@ def source_build(situation: Situation, wishes: Wishes, refusal: RefusalError) ->
     elif built and isinstance(outcome, NoBuildError) and outcome.code == "own-wheel":
         nearest = outcome.nearest.build
         if isinstance(nearest, FromSource) and nearest.lacks_input:
-            refusal.message += f'\nA source build (wheel: "build") would serve, but {outcome.lines[0]}'
+            refusal.message += f'\nA source build (wheel: "build") would work, but {outcome.lines[0]}'

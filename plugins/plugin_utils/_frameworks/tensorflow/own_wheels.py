@@ -33,12 +33,15 @@ def to_build(published: list[Candidate], settings: BuildSettings) -> list[Candid
     if settings.source and len(published) > 1:
         message = (
             f"The sources in tensorflow_build_source are of one release, and '{wish.name}' allows several. "
-            f'Give its whole version, such as "{published[0].build.version}".'
+            f'Give its exact version, such as "{published[0].build.version}".'
         )
         raise RefusalError("build-source", message)
     found = [each for candidate in published for each in from_source(candidate, settings)]
     if not found:
-        message = f"The catalog's builds have no TensorFlow {versions.spoken(wish.version)} for '{wish.name}'."
+        message = (
+            f"The catalog does not say how to build TensorFlow {versions.spoken(wish.version)} from source, which "
+            f"'{wish.name}' asks for."
+        )
         raise RefusalError("own-wheel", message, wish.name)
     return found
 
@@ -92,8 +95,8 @@ def _lacking(build: FromSource, settings: BuildSettings) -> str:
     lacking = [f"{name} ({what})" for name, what in parts.items() if name not in settings.toolchain]
     if lacking and not (method.conda or settings.role.image):
         return (
-            "is built with tools that no registry has. Name an image with them in tensorflow_build_image, "
-            f"or give tensorflow_build_toolchain its {listing(lacking)}"
+            "is built with tools that cannot be downloaded from a package registry. Name an image with them in "
+            f"tensorflow_build_image, or give tensorflow_build_toolchain its {listing(lacking)}"
         )
     if not (build.version in method.sha256 or "file" in settings.source or "sha256" in settings.source):
         return (

@@ -123,7 +123,10 @@ class TensorFlow(Framework):
     def own_wheel_candidates(self, published: list[Candidate]) -> list[Candidate]:
         first, wish = published[0], published[0].wish
         if first.build.accelerator == "rocm":
-            message = f"'{wish.name}' would use ROCm, and only wheels for CUDA or the CPU can be built or brought."
+            message = (
+                f"'{wish.name}' would use ROCm, but a source build or a wheel of your own can only be for CUDA or the "
+                "CPU."
+            )
             raise RefusalError("own-wheel", message, wish.name)
         if wish.brings_wheel:
             return [own_wheels.brought(first, self._wheel_files[wish.wheel])]

@@ -31,8 +31,8 @@ class TensorFlowRole(FrameworkRole):
     )
     wheel = Setting(
         TEXT,
-        "V(published), V(build) for one L(from "
-        "source,docs/how-to/use-an-image-or-a-source-build.md#build-from-source), or the path of your own on the "
+        "Which wheel to install: V(published), V(build) for one built L(from "
+        "source,docs/how-to/use-an-image-or-a-source-build.md#build-from-source), or the path of your own wheel on the "
         "controller.",
         default="published",
         planned=True,

@@ -107,7 +107,7 @@ def image_for_gpu(candidate: ImageCandidate) -> str | None:
         return card.capability in candidate.targets
 
     lacking = listing(f"{card} ({card.capability})" for card in candidate.cards if not serves(card))
-    return f"does not serve {lacking}" if lacking else None
+    return f"does not support {lacking}" if lacking else None
 
 
 def wsl(candidate: ImageCandidate) -> str | None:

@@ -74,7 +74,7 @@ def _contents(path: str) -> _Contents:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
         if not any(_BUILD_INFO.search(each.filename) for each in members):
-            raise StackError(f"{path} has no build_info.py, so it is no whole TensorFlow. Build it again.")
+            raise StackError(f"{path} has no build_info.py, so it is not a complete TensorFlow wheel. Build it again.")
         limits.require(sum(each.file_size for each in members), limits.WHEEL_BYTES, f"{path}, unpacked,", "bytes")
         # The reader's own code is part of the key, so that a result of another release of ours is never used.
         folders = {Path(inspect.getfile(each)).parent for each in (binaries, Kernels)}

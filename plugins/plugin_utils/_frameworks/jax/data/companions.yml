@@ -4,7 +4,7 @@
   packages: [keras, keras-hub, keras-nlp, keras-cv, keras-tuner, scikeras]
   release: ">=0.4.24,<0.4.30"
   constraints: ["keras<3.12"]
-  message: newer Keras names JAX 0.4.20 as its floor, but imports jax.export, which came with 0.4.30
+  message: newer Keras declares JAX 0.4.20 as its minimum, but imports jax.export, which came with 0.4.30
   source: installed 3.16.0, which fails with 0.4.23 and trains with 0.4.30, and 3.11.3 with 0.4.25; the wheels between
 - code: keras-splash-attention
   like: keras-export

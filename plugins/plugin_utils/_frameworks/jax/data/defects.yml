@@ -77,7 +77,7 @@
   cuda: ">=12.8,<13"
   capability: ">=10,<12"
   grade: unproven
-  message: its cuBLAS can silently corrupt data on this card when kernels run concurrently; CUDA 13 has the cure
+  message: its cuBLAS can silently corrupt data on this card when kernels run concurrently; CUDA 13 fixes that
   source: the check in JAX's jax_plugins/cuda/__init__.py
 - code: cublas-13-corrupts
   cuda: ">=13,<14"

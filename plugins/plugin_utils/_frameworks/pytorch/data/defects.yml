@@ -62,7 +62,7 @@
   cuda: ">=12.8,<13.2"
   capability: ">=10,<12"
   warn: true
-  message: on this card its cuBLAS can corrupt data silently when kernels run concurrently. The builds for CUDA 13.2 are cured
+  message: on this card its cuBLAS can corrupt data silently when kernels run concurrently. The builds for CUDA 13.2 fix that
   source: jax-ml/jax, jax_plugins/cuda/__init__.py; the wheels' metadata
 - code: rocm-gfx803-nan
   rocm: ">=3.7"

@@ -25,7 +25,7 @@
   packages: [tf-keras, tensorflow-hub, tensorflow-probability, tensorflow-model-optimization, tensorflow-recommenders, transformers]
   release: ">=2.16"
   constraints: ["tf-keras>=2.16"]
-  message: older tf-keras names no TensorFlow, and the resolver would fall back to it
+  message: older tf-keras declares no TensorFlow version, and the resolver would fall back to it
   source: resolved to tf-keras 2.15.0 beside 2.8 to 2.14; installed and used with 2.17.1, 2.19.1 and 2.22.1
 - code: hub
   packages: [tensorflow-hub]
@@ -221,7 +221,7 @@
   packages: [opencv-python, opencv-contrib-python, imgaug]
   in_file: true
   conda_packages: [libgl, libglib, libxcb, xorg-libsm, xorg-libxext, xorg-libxrender]
-  message: the file brings the OpenCV for desktops, whose libraries a server lacks
+  message: your requirements bring the OpenCV for desktops, whose libraries a server lacks
   source: installed and imported OpenCV 3.4 and 4 on a Debian 12 without a desktop
 - code: torch-triton
   packages: [torch]

@@ -64,7 +64,7 @@
 - code: rocm-wheel-unseen
   rocm: "==7.1.*"
   grade: unproven
-  message: AMD documents this pair, but the catalog has not seen the wheel
+  message: AMD documents this pair, but the wheel has not been examined for the catalog
   source: ROCm/rocm-install-on-linux
 - {code: rocm-7.2-wheel-unseen, like: rocm-wheel-unseen, rocm: "==7.2.*", tensorflow: "==2.18.*"}
 - {code: rocm-7.0-wheel-unseen, like: rocm-wheel-unseen, rocm: "==7.0.*", tensorflow: "==2.17.*"}

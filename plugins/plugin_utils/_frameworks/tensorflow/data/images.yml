@@ -78,7 +78,7 @@
   accelerator: rocm
   rocm: 3.5.1
   grade: unproven
-  note: nobody has reported it on a current kernel
+  note: there is no report of it running on a current kernel
   source: singularityhub/shpc-registry rocm/tensorflow; AMD's TensorFlow installation pages
 - {reference: "rocm/tensorflow:rocm5.7-tf2.13-dev", like: "rocm/tensorflow:rocm3.5-tf2.2-dev", tensorflow: 2.13.0, rocm: "5.7", grade: native, note: ""}
 - {reference: "rocm/tensorflow:rocm6.2-py3.9-tf2.16-dev", like: "rocm/tensorflow:rocm5.7-tf2.13-dev", tensorflow: 2.16.1, python: "3.9", rocm: "6.2",

@@ -33,7 +33,7 @@ def traits_to_build_for(job: BuildJob, builder: BuildHostReport) -> WheelTraits:
     if not wheel_traits.meet(found, needs):
         raise StackError(
             f"A wheel from your compiler on {job['builder']} may need its glibc {builder['glibc']}, and a host has "
-            f"{needs['glibc']}. Build on that host, or in a tensorflow_build_image that is as old."
+            f"{needs['glibc']}. Build on that host, or in a tensorflow_build_image whose glibc is no newer."
         )
     return found
 
