@@ -1,11 +1,15 @@
 """How the tools are told where packages come from, and how their answers are read."""
 
+import ssl
+from types import SimpleNamespace
+
 import pytest
 
-from plugins.module_utils._access import indexes
+from plugins.module_utils._access import indexes, route
 from plugins.module_utils._base.errors import StackError
 from plugins.module_utils._base.text import redact
 from plugins.module_utils._envs import pylock
+from plugins.module_utils._envs.builder import pip_certificates
 
 
 def test_uv_gets_pips_settings(tmp_path):
@@ -17,6 +21,16 @@ def test_uv_gets_pips_settings(tmp_path):
     env = indexes.uv_environment({"PIP_CONFIG_FILE": str(config), "PIP_CERT": "/ca.pem"})
     assert (env["UV_INDEX_URL"], env["UV_EXTRA_INDEX_URL"]) == ("https://a/simple", "https://b/%20 https://c")
     assert (env["UV_HTTP_TIMEOUT"], env["SSL_CERT_FILE"], env.get("UV_FIND_LINKS")) == ("60", "/ca.pem", None)
+
+
+def test_pip_trusts_the_systems_certificates_and_not_those_of_a_conda_python(tmp_path, monkeypatch):
+    system = tmp_path / "system.crt"
+    monkeypatch.setattr(route, "_SYSTEM_BUNDLES", (str(tmp_path / "other.crt"), str(system)))
+    monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: SimpleNamespace(cafile="/conda/ssl/cert.pem"))
+    assert pip_certificates({}) == {"PIP_CERT": "/conda/ssl/cert.pem"}
+    system.touch()
+    assert pip_certificates({}) == {"PIP_CERT": str(system)}
+    assert pip_certificates({"SSL_CERT_FILE": "/site.pem"}) == {"PIP_CERT": "/site.pem"}
 
 
 def test_uvs_own_settings_win():

@@ -24,6 +24,11 @@ CHUNK_BYTES = 1 << 16
 _SYSTEM_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt")
 
 
+def system_bundle() -> str | None:
+    """The file of certificates that this machine trusts. A Python from conda or uv may default to another."""
+    return next(filter(os.path.isfile, _SYSTEM_BUNDLES), None) or ssl.get_default_verify_paths().cafile
+
+
 @dataclass(frozen=True)
 class Proxy:
     url: str

@@ -8,7 +8,6 @@ import json
 import os
 import re
 import shutil
-import ssl
 import stat
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +15,7 @@ from typing import BinaryIO, Iterable, Iterator, Mapping, Sequence
 from urllib.parse import unquote
 
 from .._access import gateway
+from .._access.route import system_bundle
 from .._access.site_settings import SiteSettings
 from .._base import disk_space, progress, sandbox, temporary
 from .._base.errors import StackError
@@ -111,7 +111,7 @@ def download(command: Sequence[str | Path], env: Mapping[str, str]) -> Completed
 
 def pip_certificates(environ: Mapping[str, str]) -> dict[str, str]:
     """Point pip at the site's certificates. conda's pip trusts only those that it came with."""
-    certificates = environ.get("PIP_CERT") or environ.get("SSL_CERT_FILE") or ssl.get_default_verify_paths().cafile
+    certificates = environ.get("PIP_CERT") or environ.get("SSL_CERT_FILE") or system_bundle()
     return {"PIP_CERT": certificates} if certificates else {}
 
 

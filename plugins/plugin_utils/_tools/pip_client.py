@@ -13,7 +13,7 @@ from ...module_utils._access import indexes
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.process import run
 from ...module_utils._base.secret import Secret
-from ...module_utils._envs.builder import download
+from ...module_utils._envs.builder import download, pip_certificates
 
 _TIMEOUT_SECONDS = 1800
 _DEBIAN_WHEELS = "usr/share/python-wheels"
@@ -23,7 +23,8 @@ _UNATTENDED = ("--no-cache-dir", "--disable-pip-version-check", "--no-input", "-
 
 class Pip:
     def __init__(self, scratch: Path, index: Secret | None) -> None:
-        self._env = {**os.environ, **(indexes.for_pip({"UV_INDEX_URL": index.reveal()}) if index else {})}
+        mirror = indexes.for_pip({"UV_INDEX_URL": index.reveal()}) if index else {}
+        self._env = {**os.environ, **mirror, **pip_certificates(indexes.uv_environment(os.environ))}
         self.scratch = scratch
         self._command = _pip_command(scratch)
 
