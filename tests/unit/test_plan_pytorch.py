@@ -386,6 +386,8 @@ def test_the_python_has_a_torchvision_and_its_reason_is_true():
     assert environment("A100", version="1.13", packages=["torchvision"])["python"] == "3.10"
     reasons = plan("A100", version="2.5")["reasons"]
     assert "pytorch: Python 3.12 is the newest on which this build has torch.compile." in reasons
+    reasons = plan(version="2.13")["reasons"]
+    assert "pytorch: Python 3.12 is the newest for which conda-forge has this build." in reasons
 
 
 def test_refusals_about_variants_are_short_and_can_be_followed():

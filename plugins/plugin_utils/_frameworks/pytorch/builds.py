@@ -25,6 +25,7 @@ _OPENS = {
 }
 # From recipe/build.sh of conda-forge/pytorch-cpu-feedstock, at 2.8.0 and at 2.10.0.
 _CONDA_KERNELS = Kernels(["5.0", "6.0", "7.0", "7.5", "8.0", "8.6", "9.0", "10.0", "12.0"], "12.0")
+_COMPILING = "on which this build has torch.compile"
 _ON_CONDA = {"torch": "pytorch"}
 _CONDA_CUDA = ["cuda-version 12.9.*", "libcudnn 9.10.*"]  # Later cuDNN has no code for cards before Turing.
 _DISK_MB: dict[Accelerator, int] = {"cpu": 4000, "cuda": 9000, "rocm": 16000}  # Estimates, with the compiler.
@@ -79,7 +80,7 @@ class _OfRelease:
             accelerator=demand.accelerator,
             project="torch",
             pythons=self._pythons,
-            pythons_are="" if self._pythons == published else "on which this build has torch.compile",
+            pythons_are="" if self._pythons == published else _COMPILING,
             machines=[demand.machine] if self._pythons else [],
             gpu_machines=[demand.machine],
             glibc=self._glibc,
@@ -131,10 +132,12 @@ class _OfRelease:
         needed = [row.in_step[name][1] if name in row.in_step else [] for name in self._demand.named]
         pythons = [each for each in row.python if all(each in its for its in needed)]
         in_step = {name: row.in_step[name][0] if name in row.in_step else ends[-1] for name, ends in self._ends.items()}
+        preferred = self._preferred(pythons)
         build = partial(
             self._build,
             variant=f"conda-{row.kind}",
-            pythons=self._preferred(pythons),
+            pythons=preferred,
+            pythons_are="for which conda-forge has this build" if preferred == pythons else _COMPILING,
             glibc="",
             matched={name: f"=={versions.series(release)}.*" for name, release in in_step.items()},
             from_conda=[
