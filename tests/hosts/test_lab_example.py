@@ -71,6 +71,12 @@ def test_check_mode_plans_each_kind_of_host_and_changes_none(lab, login, server)
         assert host.out("ls -d /scratch /opt/gpulab/envs/* 2>/dev/null; true") == ""
 
 
+def test_the_collections_playbooks_plan_the_same_frameworks(lab, login, server):
+    run = lab.run("ansible-playbook gpulab.stack.plan --become --limit login-01,train-02")
+    run.says("build pytorch", "build tools")
+    assert "build tensorflow" not in run.output
+
+
 def test_it_sets_up_the_login_node_from_the_mirror_with_the_vaulted_password(lab, login):
     run = lab.run("ansible-playbook lab.yml --limit login-01 -v")
     assert "hunter2" not in run.output
