@@ -1,7 +1,6 @@
 """Checks a command line with its own program's parser, and the settings that it gives."""
 
 import json
-import os
 import re
 import shlex
 
@@ -77,7 +76,7 @@ def _playbook(arguments):
     for name in options.args:
         assert name.endswith(".yml") or name in {f"gpulab.stack.{each}" for each in PLAYBOOKS}
     for each in options.extra_vars:
-        text = (ROOT / os.path.relpath(each[1:])).read_text() if each.startswith("@") else each
+        text = (ROOT / "examples/ci" / each[1:]).read_text() if each.startswith("@") else each
         given |= yaml.safe_load(text) if each.startswith(("@", "{")) else parse_kv(text)
     settings.check(given)
 

@@ -43,6 +43,11 @@ def spans(page):
     return [each.content for each in _inline(page) if each.type == "code_inline"]
 
 
+def prose(page):
+    """The text of each paragraph, heading and table cell."""
+    return [token.content for token in _tokens(page) if token.type == "inline"]
+
+
 def links(page):
     return [each.attrs[key] for each in _inline(page) for key in ("href", "src") if key in each.attrs]
 

@@ -43,6 +43,11 @@ def test_links_and_anchors_resolve(page):
         assert not link.fragment or link.fragment in pages.anchors(target), link.geturl()
 
 
+@each_page
+def test_every_table_is_rendered_as_one(page):
+    assert [text for text in pages.prose(page) if text.startswith("|")] == []
+
+
 def test_every_page_can_be_reached_from_the_readme():
     found = [ROOT / "README.md"]
     for page in found:
@@ -96,9 +101,9 @@ def test_it_has_every_stage_of_the_checks():
 def test_it_has_every_table_and_field_of_the_catalog(tables):
     text = (ROOT / "docs/reference/catalog.md").read_text()
     for table, attribute in tables.declared().items():
-        row = re.search(rf"^\| `{table}` .*", text, re.MULTILINE)[0]
+        section = re.search(rf"^#### `{table}`$.*?(?=^#|\Z)", text, re.MULTILINE | re.DOTALL)[0]
         fields = vars(next(iter(getattr(tables, attribute).values())))
-        assert [name for name in fields if f"`{name}`" not in row] == ["source"], table
+        assert [name for name in fields if f"`{name}`" not in section] == ["source"], table
 
 
 def test_it_has_every_refusal():
