@@ -62,7 +62,7 @@ class AptHost:
         for folder in _FOLDERS:
             (root / folder).mkdir(parents=True)
         self.write("var/lib/dpkg/status")
-        self.write(".dpkg.cfg", "log /dev/null\nforce-not-root\nforce-script-chrootless\n")
+        self.write(".dpkg.cfg", f"root {root}\nlog /dev/null\nforce-not-root\nforce-script-chrootless\n")
         self.write(
             "apt.conf",
             f'Dir "{root}/"; Dir::State::status "{root}/var/lib/dpkg/status"; DPkg::Options {{ "--root={root}"; }};\n'

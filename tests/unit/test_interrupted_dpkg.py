@@ -3,9 +3,11 @@
 import pytest
 
 from plugins.module_utils._base.errors import StackError
+from plugins.module_utils._packages import dpkg
 from plugins.module_utils._packages.apt import Apt
-from plugins.module_utils._packages.installer import scratch
+from plugins.module_utils._packages.installer import PackageInstaller, scratch
 from plugins.module_utils._packages.model import Order, Package
+from plugins.module_utils._system.ledger import Ledger
 from tests.lab.apt_host import host, key, output
 from tests.lab.ubuntu_packages import Deb
 
@@ -70,3 +72,28 @@ def test_the_saved_packages_go_back_in_without_a_repository(host, name):
     with scratch("offline") as folder:
         Apt().offline(folder).apply(Order(remove=new, files=sorted(host.root.glob("srv/*/*_1.deb")), overwrite=True))
     assert_whole(host, "1")
+
+
+def remove_ours(names):
+    """As `state: absent` does it, without a repository."""
+    installer = PackageInstaller(Apt(), Ledger("driver", packages=names, holds=[*NAMES]), False, "driver", {}, {})
+    with scratch("offline") as folder:
+        view, before = Apt().offline(folder), dpkg.database()
+        order = installer.removal(view, lambda __: True)
+        assert dpkg.database() == before
+        installer.remove(view, order)
+
+
+@pytest.mark.parametrize("before", [None, "1"], ids=["first", "upgrade"])
+@pytest.mark.parametrize("name", CUTS)
+def test_our_packages_are_removed_without_finishing_the_change_first(host, name, before):
+    cut_off(host, name, before)
+    remove_ours([*NAMES, "compute-1", "compute-2"])
+    assert (Apt().installed(), Apt().unfinished(), [*host.root.glob("opt/*")]) == ([], [], [])
+
+
+def test_a_removal_leaves_another_owners_half_unpacked_package(host):
+    cut_off(host, "compute-2", "1")
+    with pytest.raises(StackError, match="compute-2"):
+        remove_ours([*NAMES, "compute-1"])
+    assert "compute-2" in Apt().unfinished()

@@ -23,6 +23,7 @@ from .._system.ledger import HEADER, File
 from . import apt_lists, apt_own_sources, apt_progress, apt_sources, deb_overlaps, dpkg, openpgp
 from .model import HostRepository, Listed, Manager, Order, Package, Repository, Transaction, UnavailableError, View
 
+KERNEL_PINS = "preferences.d/gpulab-kernel.pref"  # The kernels that wait for a module of the held driver.
 _ETC = Path("/etc/apt")
 _COMPONENTS = f"sources.list.d/{apt_own_sources.COMPONENTS}"
 _KEEP_CONFIGURATION = ("--force-confdef", "--force-confold")
@@ -246,15 +247,13 @@ class _AptView(View):
         return dataclasses.replace(order, overwrite=bool(passing))
 
     def apply(self, order: Order) -> None:
-        # apt does nothing at all while it has no copy of a half-unpacked package, not even remove that package.
-        torn = [each.name for each, __, state in dpkg.database() if state == "half-installed" and each in order.remove]
-        if torn:
-            dpkg.in_turn(
-                "dpkg", "--force-remove-reinstreq", "--force-depends", "--purge" if order.purge else "-r", *torn
-            )
-            order = dataclasses.replace(order, remove=[each for each in order.remove if each.name not in torn])
+        states = _states()
+        order = self._spelled_out(order, states)
+        if torn := _torn(order.remove, states):
+            dpkg.remove_torn(torn, purge=order.purge)
+            order = dataclasses.replace(order, remove=[each for each in order.remove if each not in torn])
         with progress.step("changing system packages", apt_progress.measure()):
-            _require(self._install(order), "Changing the packages")
+            _require(self._apt_get_install(order, states), "Changing the packages")
 
     def fetch(self, packages: Sequence[Package], folder: Path) -> None:
         with progress.step("downloading system packages", traffic.downloaded()):
@@ -275,37 +274,51 @@ class _AptView(View):
             if url.startswith(f"{base}/")
         ]
 
-    def _install(self, order: Order, *mode: str) -> Completed:
-        flags, states = [*_FLAGS, "--fix-broken", *mode], {package: state for package, __, state in dpkg.database()}
-        if not set(states.values()).issubset(dpkg.SETTLED):
-            order = self._after_an_interruption(order, states)
-        if "half-installed" in states.values():
-            flags += ["--reinstall", "--option=DPkg::Options::=--force-remove-reinstreq"]
+    def _install(self, order: Order, mode: str) -> Completed:
+        """Take an order through apt in a `mode` that changes no package."""
+        states = _states()
+        order = self._spelled_out(order, states)
+        return self._apt_get_install(order, states, mode, *self._as_removable(_torn(order.remove, states)))
+
+    def _apt_get_install(self, order: Order, states: dict[Package, str], *options: str) -> Completed:
+        flags = [*_FLAGS, "--fix-broken", *options, *["--reinstall"] * (dpkg.TORN in states.values())]
         flags += [f"--option=DPkg::Options::={option}" for option in _KEEP_CONFIGURATION]
         flags += ["--purge"] * order.purge + ["--option=DPkg::Options::=--force-overwrite"] * order.overwrite
         items = [*map(_named, order.install), *map(str, order.files), *(f"{package.name}-" for package in order.remove)]
         return self._run("apt-get", "install", *flags, *items)
 
-    def _after_an_interruption(self, order: Order, states: dict[Package, str]) -> Order:
-        """Spell out all that an order involves, for a host on which dpkg was cut off.
+    def _as_removable(self, torn: list[Package]) -> list[str]:
+        """The options with which apt can rehearse the removal of half-unpacked packages.
+
+        apt does nothing at all while it has no copy of such a package. So it reads an amended copy of the database.
+        """
+        if not torn:
+            return []
+        (self._scratch / "status").write_text(dpkg.status_with_removable(torn), encoding="utf-8")
+        return [f"--option=Dir::State::status={self._scratch}/status"]
+
+    def _spelled_out(self, order: Order, states: dict[Package, str]) -> Order:
+        """Spell out all that an order involves, if dpkg was cut off on this host.
 
         There `apt-get install` resolves no dependencies, and it does not unpack a half-unpacked package again.
         """
+        if set(states.values()).issubset(dpkg.SETTLED):
+            return order
         named = {each.name for each in (*order.install, *order.remove)}
-        torn = [Package(each.name) for each, state in states.items() if state == "half-installed"]
-        torn = [each for each in torn if each.name not in named]
+        torn = [Package(each.name) for each, state in states.items() if state == dpkg.TORN and each.name not in named]
         # A half-unpacked package is finished, unless it is in the order's way. Files are a whole list already.
         ways = [(torn, []), ([], torn)] if not order.files else []
         install, remove = list(order.install), list(order.remove)
+        options = self._as_removable(_torn(remove, states))
         for finished, dropped in ways:
-            done = self._satisfy([*install, *finished], [*remove, *dropped])
+            done = self._satisfy([*install, *finished], [*remove, *dropped], options)
             if done.ok:
                 added, removed = _simulated(done)
                 install = list({each.name: each for each in (*finished, *install, *added)}.values())
                 remove = list({each.name: each for each in (*dropped, *removed, *remove)}.values())
                 break
         # What is unpacked at the wanted version is left out, since --reinstall would apply to it too.
-        unpacked = {each for each, state in states.items() if state not in (*dpkg.ABSENT, "half-installed")}
+        unpacked = {each for each, state in states.items() if state not in (*dpkg.ABSENT, dpkg.TORN)}
         return dataclasses.replace(
             order,
             install=[each for each in install if each not in unpacked],
@@ -313,7 +326,7 @@ class _AptView(View):
             remove=remove,
         )
 
-    def _satisfy(self, install: list[Package], remove: list[Package]) -> Completed:
+    def _satisfy(self, install: list[Package], remove: list[Package], options: list[str]) -> Completed:
         """Simulate `apt-get satisfy`. It resolves amid broken packages, but takes only the preferred versions."""
         pins = self._scratch / "preferences.d/00-0-order"
         exact = (_pin(each.name, f"version {each.version}", 1003) for each in install if each.version)
@@ -321,7 +334,7 @@ class _AptView(View):
         wanted = [f"{each.name} (= {each.version})" if each.version else each.name for each in install]
         unwanted = [f"Conflicts: {each.name}" for each in remove]
         try:
-            return self._run("apt-get", "satisfy", "--simulate", *_FLAGS, *wanted, *unwanted)
+            return self._run("apt-get", "satisfy", "--simulate", *_FLAGS, *options, *wanted, *unwanted)
         finally:
             pins.unlink()
 
@@ -332,6 +345,16 @@ class _AptView(View):
 def settings_file(name: str) -> Path:
     """A file among apt's settings."""
     return _ETC / name
+
+
+def _states() -> dict[Package, str]:
+    return {package: state for package, __, state in dpkg.database()}
+
+
+def _torn(packages: Sequence[Package], states: dict[Package, str]) -> list[Package]:
+    """Those of the packages that are half unpacked."""
+    names = {each.name for each, state in states.items() if state == dpkg.TORN}
+    return [each for each in packages if each.name in names]
 
 
 def _simulated(done: Completed) -> tuple[list[Package], list[Package]]:

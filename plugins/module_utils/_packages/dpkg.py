@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import time
 from pathlib import Path
+from typing import Sequence
 
 from .._base import progress
 from .._base.commands import attempt, must
@@ -14,6 +15,7 @@ from .model import Package
 
 ABSENT = ("not-installed", "config-files")
 SETTLED = (*ABSENT, "installed")
+TORN = "half-installed"  # dpkg was cut off while it unpacked the package.
 LOCK_SECONDS = 900
 _LOCKED = re.compile(r"(is|was) locked by another process")
 
@@ -36,6 +38,26 @@ def in_turn(*argv: str) -> Completed:
 def database() -> list[tuple[Package, str, str]]:
     """Each package, with what is wanted of it and its state."""
     return _shown("dpkg-query")
+
+
+def status_with_removable(packages: Sequence[Package]) -> str:
+    """The database as a status file, in which these half-unpacked packages no longer have to be unpacked again."""
+    names = {each.name.partition(":")[0] for each in packages}
+    records = must("Listing the packages", "dpkg-query", "--status").split("\n\n")
+    return "\n\n".join(
+        re.sub(r"^(Status: \S+) reinstreq ", r"\1 ok ", each, flags=re.MULTILINE)
+        if each.partition("\n")[0].partition("Package: ")[2] in names
+        else each
+        for each in records
+    )
+
+
+def remove_torn(packages: Sequence[Package], *, purge: bool) -> None:
+    """Remove half-unpacked packages. What depends on them is left to apt."""
+    forces = ("--force-remove-reinstreq", "--force-depends")
+    done = in_turn("dpkg", *forces, "--purge" if purge else "--remove", *(each.name for each in packages))
+    if not done.ok:
+        raise StackError(f"A half-unpacked package could not be removed: dpkg {done.ending}.\n{done.output}")
 
 
 def package_in(file: Path) -> Package:

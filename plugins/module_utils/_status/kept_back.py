@@ -8,6 +8,7 @@ from .._base.sysroot import Sysroot
 from .._base.text import numbers
 from .._contracts.status import HeldPackage, Holds
 from .._install.driver import kernel_gate
+from .._packages import apt
 from .._packages.model import Manager, NewerVersion, Package
 from .._system.ledger import Ledger
 from .moments import utc
@@ -20,10 +21,9 @@ def describe(manager: Manager, ledgers: Collection[Ledger], installed: Sequence[
     if not held:
         return None
     listed = manager.listed([each.name for each in held])
-    gates = (path for own in ledgers for path in own.files if path.endswith("/gpulab-kernel.pref"))
     return {
         "packages": [_package(each, roles[each.name], listed.updates.get(each.name)) for each in held],
-        "kernels": [kernel for path in gates for kernel in kernel_gate.waiting(Sysroot().text(path))],
+        "kernels": kernel_gate.waiting(Sysroot().text(str(apt.settings_file(apt.KERNEL_PINS)))),
         "lists_date": utc(listed.date) if listed.date else None,
         "refresh": manager.refresh_command,
     }

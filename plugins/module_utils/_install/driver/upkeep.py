@@ -25,7 +25,7 @@ class DriverUpkeep:
         self._ledger = driver.installer.ledger
         self._script = str(ledger.FOLDER / "kernel_gate.py")
         self._hook = str(apt.settings_file("apt.conf.d/99gpulab-kernel"))
-        self._pins = str(apt.settings_file("preferences.d/gpulab-kernel.pref"))
+        self._pins = str(apt.settings_file(apt.KERNEL_PINS))
         self._command = ["/usr/bin/python3", "-I", self._script, self._pins]
 
     def perform(self, *, act: bool) -> list[str]:

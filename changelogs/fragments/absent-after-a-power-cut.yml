@@ -1,0 +1,5 @@
+---
+bugfixes:
+  - >-
+    ``state: absent`` now removes a driver, a toolkit or ROCm whose installation a power cut interrupted while dpkg was
+    unpacking. Before, the installation had to be finished first.
