@@ -14,7 +14,7 @@ from plugins.module_utils._envs import history
 from plugins.module_utils._envs.generation import Generation
 from plugins.module_utils._packages.apt import Apt
 from plugins.module_utils._schedule import metrics, sharing
-from plugins.module_utils._status import kept_back, known_roots, root_listing, scheduled, system_software
+from plugins.module_utils._status import kept_back, known_roots, outdated, root_listing, scheduled, system_software
 from plugins.module_utils._status.disk_use import DiskUse, files_in
 from plugins.module_utils._system import ledger
 from plugins.module_utils._system.ledger import Ledger
@@ -108,6 +108,22 @@ def test_every_generation_has_its_state_and_a_damaged_one_hides_no_other(lab, da
     status = installations.server()
     status["installed"]["roots"][0]["environments"][0]["generations"] = generations
     assert "generation 5, being built, or abandoned" in text({"a": status})
+
+
+def test_a_damaged_history_is_named_once_and_hides_no_generation(lab):
+    SmallEnvironment(lab.folder, 2).finish()
+    history.note_staged(lab.layout, "lab", 2)
+    next(lab.layout.root.glob("history/lab/*.json")).write_text("{")
+    generations, (concern,) = contents(lab)
+    assert [each["state"] for each in generations] == ["current", "kept"]
+    assert concern.startswith("The history of 'lab' cannot be read")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root distrusts a folder")
+def test_root_asks_nothing_about_an_environment_that_another_user_can_change(lab):
+    lab.layout.root.chmod(0o777)
+    (answer,) = outdated.answers([lab.target], {}, {})
+    assert (answer["packages"], answer["errors"]) == ([], [lab.layout.distrust()])
 
 
 def test_a_link_to_a_deleted_generation_is_named(lab):

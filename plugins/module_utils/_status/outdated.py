@@ -26,11 +26,15 @@ _MOST_LINES = 4  # Of an error.
 def answers(
     targets: Sequence[Generation], programs: Mapping[str, bytes], mirrors: Mapping[str, Secret]
 ) -> list[OutdatedAnswer]:
-    with scratch_root.opened(programs, targets[0].layout) as (scratch, uv):
-        return [_answer(each, dataclasses.replace(each.recipe, mirrors=dict(mirrors)), scratch, uv) for each in targets]
+    trusted = next((each.layout for each in targets if not each.layout.distrust()), None)
+    with scratch_root.opened(programs, trusted) as (scratch, uv):
+        return [_answer(each, mirrors, scratch, uv) for each in targets]
 
 
-def _answer(target: Generation, recipe: Recipe, scratch: Layout, uv: Path) -> OutdatedAnswer:
+def _answer(target: Generation, mirrors: Mapping[str, Secret], scratch: Layout, uv: Path) -> OutdatedAnswer:
+    if distrust := target.layout.distrust():  # Another user would choose the Python to start and the channels to ask.
+        return {"packages": [], "errors": [distrust]}
+    recipe = dataclasses.replace(target.recipe, mirrors=dict(mirrors))
     answer: OutdatedAnswer = {"packages": [], "errors": []}
     for found in (_of_pip(target, recipe, scratch, uv), _of_conda(target, recipe, scratch)):
         try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+from pathlib import Path
 from typing import Iterator
 
 from .._base.errors import StackError
@@ -41,17 +42,23 @@ def describe(layout: Layout, concerns: list[str]) -> InstalledRoot:
         "cache_bytes": cached if is_whole else None,
         "free_bytes": layout.free_bytes(),
         "environments": [
-            {
-                "name": name,
-                "generations": [
-                    _generation(each, files[each.prefix], use, concerns)
-                    for each in sorted(own, key=lambda each: not each.is_current)
-                ],
-                "outdated": None,
-            }
+            {"name": name, "generations": [*_generations(own, files, use, concerns)], "outdated": None}
             for name, own in every.items()
         ],
     }
+
+
+def _generations(
+    own: list[Generation], files: dict[Path, Files], use: DiskUse, concerns: list[str]
+) -> Iterator[InstalledGeneration]:
+    """Those of one environment, beginning with the one in use."""
+    staged = None
+    try:
+        staged = history.read(own[0].layout, own[0].name).staged if own else None
+    except _UNREADABLE as error:
+        concerns.append(f"The history of '{own[0].name}' cannot be read: {error}")
+    for each in sorted(own, key=lambda each: not each.is_current):
+        yield _generation(each, files[each.prefix], use, concerns, is_staged=each.number == staged)
 
 
 def _broken_links(layout: Layout) -> Iterator[str]:
@@ -60,7 +67,9 @@ def _broken_links(layout: Layout) -> Iterator[str]:
             yield f"{link} leads to a generation that is gone. Run gpulab.stack.site to build it again."
 
 
-def _generation(target: Generation, files: Files, use: DiskUse, concerns: list[str]) -> InstalledGeneration:
+def _generation(
+    target: Generation, files: Files, use: DiskUse, concerns: list[str], *, is_staged: bool
+) -> InstalledGeneration:
     found: InstalledGeneration = {
         "number": target.number,
         "path": str(target.prefix),
@@ -78,7 +87,6 @@ def _generation(target: Generation, files: Files, use: DiskUse, concerns: list[s
     try:
         if not target.record:
             return found
-        is_staged = history.read(target.layout, target.name).staged == target.number
         found["state"] = "current" if target.is_current else "staged" if is_staged else "kept"
         times = target.record.get("built")
         found["built"] = utc(times["ended"] if times else os.stat(target.records / "lock.json").st_mtime)

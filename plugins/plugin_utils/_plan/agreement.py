@@ -61,7 +61,8 @@ def reach(offers: Mapping[str, Mapping[str, Offer]], earlier: Agreement | None =
     untried = [name for name in untried if decisions[name]["option"]]
     for name in untried if number >= MOST_ROUNDS else []:
         decisions[name] = _refusal(
-            f"The hosts' packages ruled out {number - 1} choices in a row. Set a version and a python that they suit."
+            f"{number - 1} releases or Pythons were tried in a row, and each conflicts with some host's packages. "
+            "Set the environment's version and python to ones that its packages support."
         )
     return {
         "decisions": decisions,

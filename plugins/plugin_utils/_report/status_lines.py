@@ -49,7 +49,7 @@ _STATES = {
     "unfinished": "being built, or abandoned",
     "damaged": "damaged",
 }
-_NO_ROOT = "no environments; --become and conda_env_root decide where status looks"
+_NO_ROOT = "none found. To look in another place, add or drop --become, or set conda_env_root."
 
 
 class _InUse(NamedTuple):
@@ -228,16 +228,16 @@ def _warnings(status: StatusResult) -> Iterator[str]:
     for driver in installed["drivers"]:
         yield from _driver_warnings(driver)
     if smi and smi["status"] in ("failed", "hung"):
-        yield "nvidia-smi does not work. gpulab.stack.doctor says why."
+        yield "nvidia-smi does not work. Run gpulab.stack.doctor to find the cause."
     if check and check["passed"] is False:
-        yield "The scheduled check failed. `journalctl -u gpulab-check` says why."
+        yield "The scheduled check failed. Run `journalctl -u gpulab-check` on the host to see why."
     if check and not check["active"]:
         yield "The scheduled check's timer is not running. Run `systemctl start gpulab-check.timer`."
     for name, __, each in _in_use(installed):
         if each["verification"] and each["verification"]["status"] == "failed":
-            yield f"{name} failed its last verification. gpulab.stack.verify says why."
+            yield f"{name} failed its last verification. Run gpulab.stack.verify to see why."
         if each["missing"]:
-            yield f"{name} has lost {some(each['missing'])}. gpulab.stack.site builds it again."
+            yield f"{name} has lost {some(each['missing'])}. Run gpulab.stack.site to build it again."
     yield from _list_warnings(holds) if holds else ()
     yield from status["concerns"]
 
@@ -248,20 +248,20 @@ def _updates(packages: list[HeldPackage]) -> Iterator[str]:
         own = [each for each in packages if each["role"] == role]
         security = next((each["security"] for each in own if each["security"]), None)
         if version := security or next((each["update"] for each in own if each["update"]), None):
-            fix = f"To take it, run gpulab.stack.site with -e {role}_update=true."
+            fix = f"To install it, run gpulab.stack.site with -e {role}_update=true."
             yield f"{'A security update' if security else 'An update'} of the driver is held back: {version}. {fix}"
 
 
 def _driver_warnings(driver: InstalledDriver) -> Iterator[str]:
     subject, loaded, on_disk = f"{_TITLES[driver['vendor']]} driver", driver["loaded"], driver["on_disk"]
     if driver["unfinished"]:
-        yield f"A change of the {subject} is unfinished, and may await a reboot. gpulab.stack.site goes on with it."
+        yield f"A change of the {subject} is unfinished, and may need a reboot. Run gpulab.stack.site to finish it."
     elif on_disk and not loaded:
-        yield f"The {subject} is installed and not loaded. gpulab.stack.doctor says why."
+        yield f"The {subject} is installed and not loaded. Run gpulab.stack.doctor to find the cause."
     elif on_disk and loaded != on_disk and driver["vendor"] == "nvidia":  # AMD numbers its module and package apart.
         yield f"The {subject} {on_disk} is installed, but {loaded} is loaded. Reboot the host."
     if driver["drained"]:
-        yield "The host was drained for a change of driver. gpulab.stack.site returns it to service."
+        yield "The host was drained for a change of driver. Run gpulab.stack.site to return it to service."
 
 
 def _list_warnings(holds: Holds) -> Iterator[str]:
