@@ -12,7 +12,7 @@ from ..plugin_utils._frameworks.tensorflow.build_role import TensorFlowBuildRole
 from ..plugin_utils._settings.conda_env import CondaEnv
 from ..plugin_utils._settings.playbooks import Playbooks
 
-_ADVICE = "Run again when the jobs have ended, and the owners of that work have moved or deleted it."
+_ADVICE = "Wait for the jobs to end, have the owners move or delete their files, and then run uninstall again."
 
 
 class ActionModule(SystemAction):
@@ -31,7 +31,8 @@ class ActionModule(SystemAction):
         )
         found = cast(HostRemoval, self.on_host("gpulab.stack.__uninstall", request=request, holder=self.holder))
         if found["obstacles"]:
-            message = "\n".join(["Nothing was removed: someone still needs it.", *found["obstacles"], _ADVICE])
+            outcome = "The removal stopped halfway on" if earlier and earlier["done"] else "Nothing was removed from"
+            message = "\n".join([f"{outcome} this host, for these reasons:", *found["obstacles"], _ADVICE])
             return {**found, **refused(RefusalError("in-use", message))}
         changed = found["done"] and bool(found["going"])
         if earlier and earlier["done"]:

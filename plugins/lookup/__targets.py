@@ -14,7 +14,9 @@ options:
     description: Select only the targets in this group, which need not exist. They keep the order of the targets.
     type: str
   unnamed_limit:
-    description: The most hosts that may be selected if neither C(gpu_host_targets) nor C(--limit) names them.
+    description:
+      - The most hosts that may be selected if neither C(gpu_host_targets) nor C(--limit) names them.
+      - A pattern that is empty, or only excludes hosts, names none.
     type: int
 """
 
@@ -26,11 +28,12 @@ _raw:
 """
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from ansible import context
 from ansible.errors import AnsibleError
-from ansible.inventory.manager import InventoryManager
+from ansible.inventory.manager import InventoryManager, split_host_pattern
 from ansible.parsing.dataloader import DataLoader
 from ansible.plugins.lookup import LookupBase
 from ansible.template import Templar
@@ -53,12 +56,26 @@ class LookupModule(LookupBase):
         named = _VARIABLE in variables
         given: Any = self._templar.template(variables[_VARIABLE]) if named else Playbooks.targets.default
         pattern = (given if isinstance(given, str) else ",".join(given or [])).strip()
-        pattern = _checked(pattern, variables.get("groups", {}), None if named else kwargs.get("unnamed_limit"))
+        most = None if named and _names_hosts(pattern) else kwargs.get("unnamed_limit")
+        pattern = _checked(pattern, variables.get("groups", {}), most)
         return [pattern, f"&{group}"] if group else [pattern]
 
 
+def _terms(pattern: str | None) -> list[str]:
+    """The parts of a pattern, with the lines of the file in place of `@file`."""
+    parts: list[str] = split_host_pattern(pattern or "")  # type: ignore[no-untyped-call]
+    files = [Path(each[1:]) for each in parts if each.startswith("@")]
+    lines = [line.strip() for file in files if file.is_file() for line in file.read_text(errors="replace").split("\n")]
+    return [each for each in (*parts, *lines) if each and not each.startswith("@")]
+
+
+def _names_hosts(pattern: str | None) -> bool:
+    """Ansible takes a pattern without a name for all hosts. `--limit "$A,$B"` is one if both variables are empty."""
+    return any(not each.startswith("!") for each in _terms(pattern))
+
+
 def _checked(pattern: str, groups: Mapping[str, Iterable[str]], most: int | None) -> str:
-    """The pattern for the play. Raise if it selects no host, or without --limit more than `most`."""
+    """The pattern for the play. Raise if it selects no host, or more than `most` that --limit does not name."""
     if context.CLIARGS.get("syntax"):
         return pattern or "all"
     inventory = InventoryManager(DataLoader(), parse=False)
@@ -70,15 +87,16 @@ def _checked(pattern: str, groups: Mapping[str, Iterable[str]], most: int | None
     if pattern == "all" and limit == "localhost":  # `all` leaves out the implicit localhost.
         return "localhost"
     inventory.subset(limit)
-    hosts = inventory.get_hosts(pattern) if pattern else []
+    hosts = inventory.get_hosts(pattern) if _terms(pattern) else []
     if not hosts:
         raise AnsibleError(
             f"gpu_host_targets '{pattern}'{f' with --limit {limit}' if limit else ''} selects no host. "
             "Give an inventory with -i, or -e gpu_host_targets=localhost for this machine."
         )
-    if most is not None and not limit and len(hosts) > most:
+    if most is not None and not _names_hosts(limit) and len(hosts) > most:
         raise AnsibleError(
-            f"This playbook deletes files, and the inventory has {count(len(hosts), 'host')}. Name those that you "
-            f"mean with --limit {hosts[0].name}, or with -e gpu_host_targets={hosts[0].name}."
+            f"This playbook deletes files, and would run on {count(len(hosts), 'host')} that you have not named. Name "
+            f"the hosts with --limit {hosts[0].name}, or with -e gpu_host_targets={hosts[0].name}. "
+            "If you mean every host, use --limit all."
         )
     return pattern

@@ -40,17 +40,17 @@ def test_a_host_is_left_as_it_was_before_site(host, project):
     before = leftovers.listing(host)
     project.run("site").succeeded()
     project.set(conda_env_environments=[], conda_env_shell_init=None)
-    project.run("uninstall").failed_with("the inventory has 1 host. Name those that you mean with --limit node")
+    project.run("uninstall").failed_with("1 host that you have not named. Name the hosts with --limit node")
 
     host.run("echo mine | tee /opt/gpulab/notes.txt /opt/gpulab/envs/tools/bin/mine")
     job = host.out("cd /opt/gpulab/envs/tools; sleep 600 >/dev/null 2>&1 </dev/null & echo $!", "alice")
     installed = leftovers.listing(host)
     project.run("uninstall", *NAMED).failed_with(
-        "Nothing was removed: someone still needs it.",
+        "Nothing was removed from this host",
         f"is in use by process {job} ('sleep', of alice)",
         "someone added or edited bin/mine",
-        "Someone has put /opt/gpulab/notes.txt among our files",
-    )
+        "that gpulab.stack did not make: /opt/gpulab/notes.txt",
+    ).says("remove the environment /opt/gpulab/envs/tools")
     leftovers.assert_documented(installed, leftovers.listing(host))
 
     host.run(f"kill {job}; rm /opt/gpulab/notes.txt /opt/gpulab/envs/tools/bin/mine")
@@ -106,7 +106,7 @@ def test_the_last_host_to_leave_a_shared_root_empties_it(new_host, channel, tmp_
     project.set(conda_env_environments=[TOOLS], conda_env_channels=[channel, "nodefaults"])
     project.run("site").succeeded()
 
-    project.run("uninstall", "--limit", "one").succeeded().says("stays for gpulab-")
+    project.run("uninstall", "--limit", "one").succeeded().says("because other hosts still use it: gpulab-")
     assert hosts["one"].out("ls -A /opt") == ""
     assert hosts["two"].out("/opt/gpulab/envs/tools/bin/labtool", "alice") == "1.0"
 

@@ -156,6 +156,7 @@ def test_lock_and_site_from_each_inventory_on_each_core(host, given):
         ("verify", [], "stopped at the libraries rung"),
         ("doctor", [], "TensorFlow 2.19.1"),
         ("benchmark", ["-e", "gpu_host_benchmark_seconds=1"], "measured"),
+        ("status", [], "generation 3, in use"),
         ("record", [], "Read it before you attach it"),
         ("rollback", ["--check"], "would go from generation 3"),
         ("bake", ["--check", "-e", "gpu_host_gpus=T4", "-e", "tensorflow_accelerator=cpu"], "TensorFlow 2.19.1"),
@@ -170,3 +171,13 @@ def test_every_other_playbook_from_each_inventory_on_each_core(given, tmp_path, 
         assert run.says("tensorboard does not import").report.count("  Warning ") == 1
     written = [*tmp_path.glob("reports/*"), *tmp_path.glob("gpulab-record-*")]
     assert (bool(written), [each for each in written if SECRET in each.read_text()]) == (True, [])
+
+
+@pytest.mark.slow
+def test_uninstall_in_check_mode_from_each_inventory_on_each_core(host, given, tmp_path):
+    """It lists what would go, and stops at the file that someone put into one of the release's generations."""
+    run = given[1]("uninstall", "--check", "--limit", "all", "-e", f"gpu_host_report={tmp_path}/reports/")
+    run.failed_with("Nothing was removed", "someone added or edited", "share/model.h5")
+    run.says(f"remove the environment {ROOT}/envs/tensorflow")
+    written = [*tmp_path.glob("reports/*")]
+    assert (len(written), [each for each in written if SECRET in each.read_text()], in_use(host)) == (3, [], 3)

@@ -8,21 +8,27 @@ import time
 from unittest.mock import Mock
 
 import pytest
+from ansible import context
+from ansible.errors import AnsibleError
 
+from plugins.lookup import __targets as targets
 from plugins.module_utils._base import stored
 from plugins.module_utils._base.errors import StackError
 from plugins.module_utils._base.file_lock import locked
-from plugins.module_utils._envs import history, inventory, network_folder
+from plugins.module_utils._envs import history, inventory, jupyter_kernel, network_folder, tools
 from plugins.module_utils._envs.generation import Generation
 from plugins.module_utils._envs.jupyter_kernel import JupyterKernel
 from plugins.module_utils._envs.layout import Layout
 from plugins.module_utils._envs.recipe import Recipe
 from plugins.module_utils._status import known_roots
+from plugins.module_utils._uninstall import deleting, host_removal, shell_hooks
 from plugins.module_utils._uninstall.root_removal import RootRemoval
 from plugins.module_utils._uninstall.tally import Tally
 from tools import quickstart
 
 BUILD = "source-builds/2.20.0-py3.12-cpu-0123456789ab"
+UV = f"tools/uv-{tools.VERSIONS['uv']}"
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it gives files to another user")
 
 
 def write(file, text=""):
@@ -43,7 +49,7 @@ def install(root, name="lab"):
         target.switch_to()
         history.note(layout, name, 1, rollback=False)
         stored.save(layout.host_state / "gpus.json", {"gpus": []})
-    for path in ("tools/uv-0.1.0/uv", "cache/uv/a/b", "cache/conda/pkgs/c", f"{BUILD}/build.log"):
+    for path in (f"{UV}/uv", "cache/uv/a/b", "cache/conda/pkgs/c", f"{BUILD}/build.log"):
         write(root / path)
     return target
 
@@ -97,7 +103,7 @@ def test_a_root_that_the_settings_no_longer_name_is_found_by_its_kernel(tmp_path
 
 
 THEIRS = [
-    *("notes.txt", "envs/mine/bin/python", "generations/lab/7/x", "tools/mine", "tools/uv-0.1.0/config"),
+    *("notes.txt", "envs/mine/bin/python", "generations/lab/7/x", "tools/mine", f"{UV}/config"),
     *("history/lab/mine.json", "state/x.json", "cache/mine", "cache/conda/envs/mine/x", "venv-links/x"),
     *("wheels/0123456789abcdef/mine.whl", f"{BUILD}/notes", "source-builds/mine/x"),
 ]
@@ -130,6 +136,85 @@ def test_links_to_a_larger_disk_are_followed_and_stay(root, tmp_path):
     install(root)
     assert uninstall(root).obstacles == []
     assert (files(tmp_path / "disk"), files(root)) == ([], ["cache", "generations"])
+
+
+def test_a_link_from_the_cache_to_someones_conda_is_not_followed(tmp_path):
+    data, theirs = tmp_path / "data", write(tmp_path / "conda/bin/conda")
+    install(data)
+    (data / "cache/conda").rename(tmp_path / "elsewhere")
+    (data / "cache/conda").symlink_to(tmp_path / "conda")
+    assert uninstall(data).obstacles == []
+    assert (theirs.exists(), files(data)) == (True, ["cache/conda"])
+
+
+def test_someones_own_uv_in_a_folder_with_other_uses_stays(tmp_path, root):
+    own = write(tmp_path / "never-used" / UV / "uv")
+    assert (uninstall(tmp_path / "never-used").going, own.exists()) == ([], True)
+    for folder in (tmp_path / "data", root):
+        install(folder)
+        write(folder / "tools/uv-0.1.0/uv")
+        uninstall(folder)
+    assert (files(tmp_path / "data"), root.exists()) == (["tools/uv-0.1.0/uv"], False)
+
+
+@pytest.mark.parametrize(
+    ("folder", "stops"),
+    [("cache/conda/pkgs", True), ("cache/uv/a", True), ("generations/lab/1/bin", True), (f"{BUILD}/work", True)]
+    + [(each, False) for each in (".", "cache", "generations")],
+)
+def test_it_deletes_nothing_on_a_file_system_that_is_mounted_inside_ours(root, monkeypatch, folder, stops):
+    install(root)
+    before, mounts = files(root), network_folder.mount_points()
+    assert "/proc" in map(str, mounts)
+    monkeypatch.setattr(network_folder, "mount_points", lambda: [*mounts, root / folder])
+    (root / folder).mkdir(exist_ok=True)
+    assert [f"mounted at {root / folder}," in each for each in uninstall(root).obstacles] == [True] * stops
+    assert files(root) == (before if stops else [])
+
+
+def on_the_host(monkeypatch, root=None, build_folder=None):
+    """The whole removal. It is kept from the machine's own roots, hooks and system software."""
+    monkeypatch.setattr(known_roots, "find", lambda given: ([Layout.at(given)] if given else [], []))
+    monkeypatch.setattr(host_removal.system_removal, "is_there", lambda: False)
+    monkeypatch.setattr(shell_hooks, "remove", Mock())
+    monkeypatch.setattr(host_removal.temporary, "sweep", Mock())
+    request = {"step": "finish", "root": root, "modulefiles": None, "build_folder": build_folder, "drivers": False}
+    return host_removal.perform(request, {}, act=True)
+
+
+def test_only_the_builds_go_from_a_build_folder_that_is_open_to_all(tmp_path, monkeypatch):
+    scratch = tmp_path / "scratch"
+    for path in (f"{BUILD}/build.log", f"{UV}/uv"):
+        write(scratch / path)
+    (scratch / "cache").mkdir()
+    scratch.chmod(0o1777)
+    assert on_the_host(monkeypatch, build_folder=str(scratch))["problem"] == ""
+    assert (files(scratch), sorted(os.listdir(scratch))) == ([f"{UV}/uv"], ["cache", "tools"])
+
+
+@as_root
+def test_what_a_user_installed_in_a_folder_of_roots_stays(root, monkeypatch):
+    install(root)
+    os.chown(root / ".lock", 1234, 1234)
+    before, answer = files(root), on_the_host(monkeypatch, str(root))
+    assert (answer["going"], files(root)) == ([], before)
+    assert "another user installed it" in answer["staying"][0]
+
+
+@as_root
+def test_root_leaves_condas_list_in_a_users_home(root, home):
+    listed = write(home / ".conda/environments.txt", f"{root}/generations/lab/1\n")
+    os.chown(home, 1234, 1234)
+    deleting.unregister([root])
+    assert listed.exists()
+
+
+def test_the_lines_after_a_hook_that_has_lost_its_end_stay(home, monkeypatch):
+    own = "# BEGIN gpulab.stack\nalias mine=ls\n"
+    file = write(home / ".bashrc", f"{own}# BEGIN gpulab.stack\nhook\n# END gpulab.stack\nlast\n")
+    monkeypatch.setattr(os, "geteuid", lambda: 1000)
+    shell_hooks.remove(Tally(act=True))
+    assert file.read_text() == f"{own}last\n"
 
 
 def test_a_job_and_a_running_build_are_named_together(root):
@@ -174,7 +259,7 @@ def test_a_root_in_a_home_on_a_file_server_goes_with_the_last_host(root, monkeyp
     target = install(root)
     stored.save(target.records / "verified-other-1.json", {})
     monkeypatch.setattr(network_folder, "is_remote", lambda path: True)
-    assert uninstall(root).staying == [f"{root} is on a file server, and stays for other-1."]
+    assert uninstall(root).staying == [f"{root} stays, because other hosts still use it: other-1."]
     assert target.is_current
     assert uninstall(root).going == []
     monkeypatch.setattr(os, "uname", lambda: Mock(nodename="other-1"))
@@ -182,11 +267,49 @@ def test_a_root_in_a_home_on_a_file_server_goes_with_the_last_host(root, monkeyp
     assert not root.exists()
 
 
+def test_the_host_that_exports_a_root_leaves_it_to_the_others(tmp_path, monkeypatch):
+    target = install(tmp_path / "homes/gpulab")
+    stored.save(target.records / "verified-node1.json", {})
+    (tmp_path / "as exported").symlink_to(tmp_path / "homes")
+    table = write(tmp_path / "etab", f"/gone\t*(ro)\n{tmp_path}/as\\040exported\t10.0.0.0/24(rw,sync)\n")
+    monkeypatch.setattr(network_folder, "_EXPORTS", str(table))
+    monkeypatch.setattr(jupyter_kernel, "_folder", lambda: tmp_path / "kernels")
+    (kernel := JupyterKernel(target.layout, "lab")).set(wanted=True)
+    assert "other hosts still use it: node1" in uninstall(target.layout.root).staying[0]
+    assert (target.is_current, target.record != {}, kernel.exists()) == (True, True, os.geteuid() != 0)
+    assert not network_folder.is_shared(tmp_path)
+
+
 def test_on_a_local_disk_another_hosts_records_are_those_of_an_earlier_name(root):
     install(root)
     stored.save(root / "state/builder/gpus.json", {})
     uninstall(root)
     assert not root.exists()
+
+
+def selected(monkeypatch, limit=None, **variables):
+    monkeypatch.setattr(context, "CLIARGS", {"subset": limit})
+    lookup = targets.LookupModule(templar=Mock(template=lambda value: value))
+    return lookup.run([], {"groups": {"all": ["a", "b"], "gpus": ["a"]}, **variables}, unnamed_limit=0)
+
+
+@pytest.mark.parametrize("pattern", ["", " ", ",", ":", "!a", "!typo", ",!a"])
+def test_a_pattern_without_a_name_does_not_mean_all_hosts(monkeypatch, pattern):
+    with pytest.raises(AnsibleError, match=r"you have not named|selects no host"):
+        selected(monkeypatch, pattern)
+    with pytest.raises(AnsibleError, match=r"you have not named|selects no host"):
+        selected(monkeypatch, gpu_host_targets=pattern)
+
+
+@pytest.mark.parametrize("pattern", ["a", "gpus", "all", "all,!a", "&gpus"])
+def test_hosts_are_named_by_a_limit_or_by_the_targets(monkeypatch, pattern):
+    assert (selected(monkeypatch, pattern), selected(monkeypatch, gpu_host_targets=pattern)) == (["all"], [pattern])
+
+
+def test_a_file_of_hosts_must_name_one(monkeypatch, tmp_path):
+    assert selected(monkeypatch, f"@{write(tmp_path / 'one', 'a')}") == ["all"]
+    with pytest.raises(AnsibleError, match="2 hosts that you have not named"):
+        selected(monkeypatch, f"@{write(tmp_path / 'empty')}")
 
 
 @pytest.mark.parametrize(("arguments", "named"), [([], True), (["-i", "hosts.ini"], False)])

@@ -197,3 +197,13 @@ def test_the_benchmark_shows_both_speeds(host, run):
 def test_an_image_that_was_pruned_comes_back_by_its_digest(host, run):
     host.run("docker image prune --all --force")
     run("site", BOXED, tensorflow_verify="libraries").succeeded().says("pulling tensorflow/tensorflow")
+
+
+def test_uninstall_takes_the_toolkit_and_leaves_docker_with_its_own_settings(host, run):
+    host.run("docker ps --all --quiet | xargs --no-run-if-empty docker rm --force")
+    run("uninstall", options=["--limit", host.name]).succeeded().says("NVIDIA's Container Toolkit", "the Docker image")
+    assert json.loads(host.out("cat /etc/docker/daemon.json")) == host.own_settings
+    assert "nvidia" not in host.out(
+        "docker info --format '{{json .Runtimes}}'; command -v nvidia-container-runtime; true"
+    )
+    assert host.out("ls /opt | grep -c gpulab || true") == "0"

@@ -79,3 +79,23 @@ def test_our_drain_ends_with_a_driver_that_stays_and_is_handed_over_with_one_tha
     uninstall(host, gpu_host_uninstall_drivers=True, **settings).succeeded().says(f"{NODE} stays drained")
     assert "Reason=no GPU driver" in host.out(f"scontrol show node {NODE}")
     assert host.out("ls /var/lib | grep -c gpulab || true") == "0"
+
+
+def test_on_a_dnf_system_the_toolkit_goes_and_then_the_driver(new_server, driver, toolkit):
+    host = new_server("rhel9", T4)
+    packages = "rpm --query --all --queryformat='%{NAME}\n' | sort"
+    before = host.out(packages)
+    driver(host, branch=580).succeeded()
+    toolkit(host, version="12.9").succeeded()
+    installed = host.snapshot()
+    uninstall(host, "--check", gpu_host_uninstall_drivers=True).succeeded().says("of CUDA 12.9", "of NVIDIA's driver")
+    assert host.snapshot() == installed
+
+    uninstall(host).succeeded().says("of CUDA 12.9", "NVIDIA's driver stays")
+    assert ("cuda-nvcc" in host.out(packages), "580.95.05" in host.loaded) == (False, True)
+    assert "kmod-nvidia" in host.out("cat /etc/dnf/plugins/versionlock.list")
+
+    uninstall(host, gpu_host_uninstall_drivers=True).succeeded()
+    assert (host.out(packages), host.loaded) == (before, "")
+    assert host.out("ls /etc/yum.repos.d; cat /etc/dnf/plugins/versionlock.list") == "base.repo"
+    assert host.out("ls /var/lib /var/cache | grep -c gpulab || true") == "0"

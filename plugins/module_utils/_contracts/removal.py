@@ -12,8 +12,8 @@ RemovalStep = Literal[
     "finish",  # As `remove`, and also the last records of the drivers that are gone.
 ]
 DRIVER_PARTS: dict[DriverRole, str] = {
-    "nvidia_driver": "what we installed of NVIDIA's driver",
-    "rocm_driver": "what we installed of AMD's driver",
+    "nvidia_driver": "what gpulab.stack installed of NVIDIA's driver",
+    "rocm_driver": "what gpulab.stack installed of AMD's driver",
 }
 
 

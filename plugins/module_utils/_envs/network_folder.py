@@ -19,6 +19,7 @@ _CHANGED_BY_OTHERS = (
 _MOUNT = re.compile(r"^[^ \n]* ([^ ]+) ([^ ]+) ([^ ]+) ", re.MULTILINE)  # Its folder, its type and its options.
 _REMOTE = re.compile(r"nfs4?|cifs|smb3|lustre|gpfs|beegfs|wekafs|panfs|afs|ceph|fuse\.(ceph.*|glusterfs|sshfs)")
 _LOCAL_LOCKS = ("nolock", "local_lock=all", "local_lock=flock")  # From nfs(5).
+_EXPORTS = "/var/lib/nfs/etab"  # From exportfs(8). Each line starts with a folder and a tab.
 
 
 def visit(folder: Path) -> None:
@@ -46,12 +47,33 @@ def is_remote(path: Path) -> bool:
     return bool(_REMOTE.fullmatch(_mount_of(path.resolve(), Sysroot().text("/proc/self/mounts"))[0]))
 
 
+def is_shared(path: Path) -> bool:
+    """Whether other hosts may see it: it is on a file server, or this host exports it over NFS."""
+    real = path.resolve()
+    exports = map(_unescaped, re.findall(r"^(/\S*)\t", Sysroot().text(_EXPORTS), re.MULTILINE))
+    # Inodes are compared, since an export is often a bind mount of the folder.
+    exported = set(map(_inode, exports)) - {None}
+    return is_remote(real) or any(_inode(each) in exported for each in (real, *real.parents))
+
+
+def mount_points() -> list[Path]:
+    return [_unescaped(folder) for folder, *__ in _MOUNT.findall(Sysroot().text("/proc/self/mounts"))]
+
+
+def _inode(path: Path) -> tuple[int, int] | None:
+    with contextlib.suppress(OSError):
+        status = path.stat()
+        return status.st_dev, status.st_ino
+    return None
+
+
+def _unescaped(folder: str) -> Path:
+    return Path(re.sub(r"\\([0-7]{3})", lambda found: chr(int(found[1], 8)), folder))
+
+
 def _mount_of(path: Path, mounts: str) -> tuple[str, str]:
     """The type and the options of the file system that holds it."""
-    table = {
-        Path(re.sub(r"\\([0-7]{3})", lambda found: chr(int(found[1], 8)), escaped)): (kind, options)
-        for escaped, kind, options in _MOUNT.findall(mounts)
-    }
+    table = {_unescaped(folder): (kind, options) for folder, kind, options in _MOUNT.findall(mounts)}
     return next((table[each] for each in (path, *path.parents) if each in table), ("", ""))
 
 

@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 from typing import Iterable, Sequence
 
-from .._base import stored
+from .._base import stored, trust
 from .._base.sysroot import Sysroot
 from .._envs.network_folder import remove_tree
 
@@ -39,6 +39,8 @@ def rewrite(file: Path, content: bytes) -> None:
 def unregister(folders: Sequence[Path]) -> None:
     """Take the environments that were below these folders off the list in which micromamba has entered them."""
     file, starts = Path.home() / ".conda/environments.txt", tuple(os.fsencode(each) + b"/" for each in folders)
+    if os.geteuid() == 0 and trust.flaws(file):  # sudo may have kept a user's HOME.
+        return
     lines = Sysroot().raw(str(file)).splitlines(keepends=True)
     kept = [each for each in lines if not each.startswith(starts) or os.path.exists(each.strip())]
     if kept == lines:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+from pathlib import Path
 
 from .._base import temporary
 from .._base.errors import StackError
@@ -30,7 +31,7 @@ def perform(request: RemovalRequest, holder: LockHolder, *, act: bool) -> HostRe
             try:
                 drivers = _go_through(request, tally, has_system=has_system)
             except (StackError, OSError) as error:
-                tally.going, problem = [], redact(f"{error}\nThe next run will finish the removal.")
+                tally.going, problem = [], redact(f"{error}\nOnce that is fixed, run uninstall again to finish.")
             temporary.sweep()
             if has_system:
                 host_lock.FILE.unlink()
@@ -51,14 +52,16 @@ def _go_through(request: RemovalRequest, tally: Tally, *, has_system: bool) -> d
     if has_system:
         system.remove_units()
     elif os.geteuid() != 0 and any(ledger.FOLDER.glob("*.json")):
-        tally.staying.append("What root installed stays. Run with --become to remove that.")
+        tally.staying.append("The software that root installed stays. To remove it, run again with --become.")
     roots = [RootRemoval(each, request["modulefiles"], tally) for each in layouts]
     shared = [each.perform() for each in roots if each.is_there()]
+    if request["build_folder"] and (builds := Layout.at(request["build_folder"])) not in layouts:
+        RootRemoval(builds, None, tally).remove_only_builds()
     if os.geteuid() == 0 or not any(shared):  # Hosts that share a user's root share that user's .bashrc too.
         shell_hooks.remove(tally)
     if not has_system:
         return {}
-    system.remove_software()
+    system.remove_software(finishes=request["step"] == "finish")
     drivers = system.drivers(finishes=request["step"] == "finish")
     system.remove_records()
     return drivers
@@ -69,13 +72,18 @@ def _own_roots(request: RemovalRequest, tally: Tally) -> list[Layout]:
     found, problems = known_roots.find(request["root"])
     for problem in problems:
         raise StackError(problem)
-    found += [Layout.at(request["build_folder"])] if request["build_folder"] else []
     own = []
-    for layout in (each for each in dict.fromkeys(found) if each.root.is_dir()):
-        is_root = os.geteuid() == 0
-        if layout.root.stat().st_uid == 0 if is_root else os.access(layout.root, os.W_OK):
+    for layout in found:
+        if _is_own(layout.root):
             own.append(layout)
         elif layout.environment_names():
-            how = "as its owner, without --become," if is_root else "with --become, or as its owner,"
-            tally.staying.append(f"{layout.root} is another user's, and stays. Run {how} to remove it.")
+            how = "as that user, without --become" if os.geteuid() == 0 else "as that user, or for root with --become"
+            tally.staying.append(f"{layout.root} stays, because another user installed it. Run uninstall {how}.")
     return own
+
+
+def _is_own(root: Path) -> bool:
+    """A group may be able to write to a root. Its lock file belongs to the one user who has installed there."""
+    lock = root / ".lock"
+    paths = [root, lock] if os.path.lexists(lock) else [root]
+    return all(each.lstat().st_uid == 0 if os.geteuid() == 0 else os.access(each, os.W_OK) for each in paths)

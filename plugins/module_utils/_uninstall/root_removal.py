@@ -34,14 +34,17 @@ class RootRemoval:
         """Whether it holds anything of ours. The lock goes last, so it also shows an interrupted removal."""
         is_emptied = self._is_all_ours and self._is_removable() and not os.listdir(self._root)
         signs = (is_emptied, is_our_lock(self._root / ".lock"), self._names(), self._has_builds())
-        return any(signs) or bool(self._contents(self._root).ours)
+        tools = self._root / "tools"
+        return any(signs) or any(
+            self._is_all_ours or tools not in each.parents for each in self._contents(self._root).ours
+        )
 
     def perform(self) -> bool:
         """Return whether the root stays for other hosts."""
         if self._layout.shared and not self._layout.shared.is_dir():
             raise StackError(
-                f"{self._root} uses {self._layout.shared}, which is not there. Mount it. If it is gone for good, "
-                f"delete {self._root} yourself."
+                f"The environments of {self._root} are in {self._layout.shared}, which is not there. Mount it. "
+                f"If it is gone for good, delete {self._root} yourself."
             )
         problem = self._layout.problem()
         if problem:
@@ -56,9 +59,16 @@ class RootRemoval:
         self._remove_the_root()
         return False
 
+    def remove_only_builds(self) -> None:
+        """For tensorflow_build_folder, which is no root and may be open to all, as /scratch is."""
+        if os.path.isdir(self._builds) and self._builds.stat().st_uid == os.geteuid() and self._has_builds():
+            self._require_no_mounts(self._build_paths())
+            self._remove_builds()
+            remove_if_empty([self._root] if self._tally.act and self._is_all_ours and self._is_removable() else [])
+
     def _sharers_of_the_root(self) -> list[str]:
-        """The other hosts that have records in a root on a file server. On a local disk they are our earlier names."""
-        if not network_folder.is_remote(self._root):
+        """The other hosts that have records in the root. If no other host can see it, they are our earlier names."""
+        if not network_folder.is_shared(self._root):
             return []
         passes = self._root.glob("generations/*/*/.gpulab/verified-*.json")
         names = {*(each.name for each in self._root.glob("state/*")), *(each.stem.partition("-")[2] for each in passes)}
@@ -79,8 +89,18 @@ class RootRemoval:
                 remove_if_empty([layout.host_state, *layout.host_state.glob("*")])
                 others = self._sharers_of_the_root()
         if others:
-            self._tally.staying.append(f"{self._root} is on a file server, and stays for {some(others)}.")
+            self._remove_system_kernels()
+            self._stays_for(self._root, others)
         return bool(others)
+
+    def _remove_system_kernels(self) -> None:
+        """Root's Jupyter kernels are on the host's own disk. A user's are in the home folder that hosts share."""
+        for kernel in (JupyterKernel(self._layout, name) for name in self._names() if os.geteuid() == 0):
+            if kernel.exists() and self._tally.goes(f"the Jupyter kernel {kernel.name}"):
+                kernel.set(wanted=False)
+
+    def _stays_for(self, folder: Path, hosts: list[str]) -> None:
+        self._tally.staying.append(f"{folder} stays, because other hosts still use it: {some(hosts)}.")
 
     def _sharers_of_the_store(self) -> list[str]:
         claims = self._layout.shared.glob("history/*/*.json") if self._layout.shared else ()
@@ -106,11 +126,11 @@ class RootRemoval:
                 self._look_for_obstacles(each, is_last=is_last)
             images = {own["image"] for each in self._generations() if (own := inside.settings(each.prefix))}
         unrecorded = sorted(images.difference(added_images.of(layout).values()))
-        tally.staying += [f"The image {each} stays, since no record shows that we pulled it." for each in unrecorded]
+        tally.staying += [f"The image {each} stays, since no record shows who pulled it." for each in unrecorded]
         for name in self._names():
             kernel, module = JupyterKernel(layout, name), Modulefile(layout, name, self._modulefiles)
             # Hosts that share the store may also share the folder of the modules.
-            keeps_module = not is_last and module.file is not None and network_folder.is_remote(module.file)
+            keeps_module = not is_last and module.file is not None and network_folder.is_shared(module.file)
             upkeep = Upkeep(modulefiles=None if keeps_module else self._modulefiles)
             environment = Environment(layout, name, check_mode=False, upkeep=upkeep)
             number = len(generation.finished(layout, name))
@@ -130,21 +150,23 @@ class RootRemoval:
             return
         if not is_last:
             own = [each for each in venvs.made_from(target) if os.path.exists(each)]
-            tally.obstacles += [f"{what} is needed by the virtual environments {some(own)}."] if own else []
+            tally.obstacles += [f"{what} is needed by these virtual environments: {some(own)}."] if own else []
         elif reasons := pruning.reasons_to_keep(target):
-            tally.obstacles.append(f"{what} must stay, because {', and '.join(reasons)}.")
+            tally.obstacles.append(f"{what} cannot be removed, because {', and '.join(reasons)}.")
 
     def _has_builds(self) -> bool:
         return self._builds.is_dir() and build_steps.remove(self._builds, check_mode=True)["changed"]
+
+    def _build_paths(self) -> list[Path]:
+        return [self._builds / "tools", *(path for each in workspace.every(self._builds) for path in each.own)]
 
     def _remove_builds(self) -> None:
         if not self._has_builds():
             return
         builds = workspace.every(workspace.top_folder(str(self._root), None))
-        running = [f"A build of TensorFlow is running in {each.folder}." for each in builds if each.is_running]
-        if running and self._tally.act:
-            raise StackError(running[0])
-        self._tally.obstacles += running
+        for each in builds:
+            if each.is_running:
+                self._tally.stop_at(f"A build of TensorFlow is running in {each.folder}.")
         if self._tally.goes(f"the source builds and their wheels in {self._builds}"):
             build_steps.remove(self._builds, check_mode=False)
 
@@ -164,14 +186,14 @@ class RootRemoval:
             for each in self._generations() if tally.act else ():
                 venvs.forget_the_gone(each)  # No other host can tell that they are gone.
             if others := self._sharers_of_the_store():
-                tally.staying.append(f"{store} stays for {some(others)}.")
+                self._stays_for(store, others)
                 return
-            self._empty(store, f"the shared environments, tools and caches in {store}", is_all_ours=True)
+            self._empty(store, f"the shared environments, tools and caches in {store}")
 
     def _remove_the_root(self) -> None:
         root, lock = self._root, self._root / ".lock"
         with self._layout.changing() if self._tally.act else contextlib.nullcontext():
-            self._empty(root, f"the tools, caches and records in {root}", is_all_ours=self._is_all_ours)
+            self._empty(root, f"the tools, caches and records in {root}")
             if self._tally.act and is_our_lock(lock):
                 lock.unlink()
         if self._tally.act and self._is_all_ours and self._is_removable():
@@ -182,19 +204,30 @@ class RootRemoval:
         is_linked = self._layout.given is not None and self._layout.given.is_symlink()
         return self._root.is_dir() and not (is_linked or os.path.ismount(self._root))
 
-    def _empty(self, top: Path, what: str, *, is_all_ours: bool) -> None:
+    def _empty(self, top: Path, what: str) -> None:
         """When it acts, the caller holds the lock."""
         if self._tally.act and top == self._layout.store:
             self._delete_generations()
-        contents = self._contents(top)
+        contents, is_all_ours = self._contents(top), self._has_no_other_use(top)
+        self._require_no_mounts(contents.going)
         theirs = [str(each) for each in contents.theirs if is_all_ours or each.parent != top]
         if theirs and is_all_ours and not self._tally.act:
-            self._tally.obstacles.append(f"Someone has put {some(theirs)} among our files.")
+            self._tally.obstacles.append(f"{top} holds files that gpulab.stack did not make: {some(theirs)}.")
         elif theirs:
-            self._tally.staying.append(f"We did not make {some(theirs)}, so that stays.")
+            self._tally.staying.append(f"These files stay, because gpulab.stack did not make them: {some(theirs)}.")
         if self._tally.goes(what):
             unregister([top, *(each.resolve() for each in contents.folders if each.is_symlink())])
             contents.delete_ours()
+
+    def _has_no_other_use(self, top: Path) -> bool:
+        return self._is_all_ours or top == self._layout.shared
+
+    def _require_no_mounts(self, going: list[Path]) -> None:
+        """Deleting a folder would also delete the files of whatever is mounted inside it."""
+        trees = {each.resolve() for each in going if not each.is_symlink()}
+        mounts = sorted({str(each) for each in network_folder.mount_points() if trees & {each, *each.parents}})
+        if mounts:
+            self._tally.stop_at(f"Something is mounted at {some(mounts)}, which would be deleted. Unmount it.")
 
     def _delete_generations(self) -> None:
         """Delete those that removing each environment has left: a shared store's, and unfinished builds."""
@@ -213,7 +246,5 @@ class RootRemoval:
         for each in self._generations():
             folder = layout.store / "generations" / each.name  # As it is reached from the store, through any link.
             elsewhere += [folder / each.prefix.name, folder / each.workspace.name]
-        if self._has_builds():
-            elsewhere.append(self._builds / "tools")
-            elsewhere += (path for each in workspace.every(self._builds) for path in each.own)
-        return RootContents(top, layout.cache, elsewhere)
+        elsewhere += self._build_paths() if self._has_builds() else []
+        return RootContents(top, layout.cache, elsewhere, is_all_ours=self._has_no_other_use(top))

@@ -11,7 +11,8 @@ from .deleting import rewrite
 from .tally import Tally
 
 _PROFILE = Path("/etc/profile.d/gpulab.sh")
-_BLOCK = re.compile(rb"^# BEGIN gpulab\.stack\n.*?^# END gpulab\.stack$\n?", re.MULTILINE | re.DOTALL)
+# If someone has deleted a block's last line, the lines up to the next block are theirs.
+_BLOCK = re.compile(rb"^# BEGIN gpulab\.stack\n(?:(?!# BEGIN ).*\n)*?# END gpulab\.stack$\n?", re.MULTILINE)
 
 
 def remove(tally: Tally) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
-from typing import Iterable, cast
+from typing import cast
 
 from .._base import operating_system
 from .._base.errors import StackError
@@ -57,6 +57,19 @@ def _scratch_folders() -> list[Path]:
     return sorted(_CACHE.parent.glob(f"{_CACHE.name}-scratch-*"))
 
 
+def _half_installed_driver(installer: PackageInstaller) -> list[str]:
+    unfinished = installer.manager.unfinished()
+    parts = (each for each in installer.manager.installed() if each.name in unfinished)
+    return [each.name for each in parts if nvidia_packages.owns(each) or each.name.startswith("amdgpu")]
+
+
+def _folders(own: Ledger) -> dict[str, str]:
+    """The folder of each CUDA toolkit or ROCm release in a ledger, by its title."""
+    if own.role == "cuda_toolkit":
+        return {f"CUDA {each}": f"/usr/local/cuda-{each}" for each in own.toolkits}
+    return {f"ROCm {version}": each["folder"] for version, each in own.notes.get("releases", {}).items()}
+
+
 class SystemRemoval:
     def __init__(self, tally: Tally, *, drivers: bool) -> None:
         self._tally, self._drivers, self._root = tally, drivers, Sysroot()
@@ -71,26 +84,35 @@ class SystemRemoval:
             return
         self._mention_a_faulty_node()
         if timer.HEALTH_PROGRAM in check.files:
-            tally.concerns.append(f"If slurm.conf names {timer.HEALTH_PROGRAM} as HealthCheckProgram, take that out.")
+            tally.concerns.append(f"If slurm.conf has HealthCheckProgram={timer.HEALTH_PROGRAM}, delete that line.")
         if not check.is_empty and tally.goes(f"the scheduled check ({timer.TIMER}) and its metrics"):
             timer.remove("", check_mode=False)
         # The gate's service is not stopped, since that would stop the runners that require it.
-        if not gate.is_empty and tally.goes(f"the boot gate ({runners.SERVICE})"):
+        if not gate.is_empty and tally.goes(f"the image's check at boot ({runners.SERVICE})"):
             gone = gate.delete(gate.files)
             remove_if_empty(Path(each).parent for each in gone if each.endswith((".d/gpulab.conf", runners.GENERATOR)))
             tally.concerns += gate.warnings
         if tally.act and (users := activity.containers(self._root, SIGNS)):
-            tally.concerns.append(f"Run `systemctl daemon-reload` later. It would cut off a GPU now: {listing(users)}.")
+            tally.concerns.append(
+                f"Run `systemctl daemon-reload` later. Now it could take the GPU from a container: {listing(users)}."
+            )
         elif tally.act:
             services.reread_units()
 
-    def remove_software(self) -> None:
-        """Remove what lies above the drivers, in the reverse of the order in which site installs it."""
+    def remove_software(self, *, finishes: bool) -> None:
+        """Remove what lies above the drivers, in the reverse of the order in which site installs it.
+
+        While a driver that goes is half installed, no other package can be removed. The last step does that then.
+        """
         for role, remove in (("gpu_containers", self._docker), ("cuda_toolkit", self._toolkits), ("rocm", self._rocm)):
             own = Ledger.of(role)
             if not own.is_empty:
                 installer = PackageInstaller(Apt() if self._manager == "apt" else Dnf(), own, False, role, {}, {})
-                self._finish_an_interrupted_change(installer)
+                if driver := _half_installed_driver(installer):
+                    self._await_the_driver(driver, own, finishes=finishes)
+                    continue
+                if self._tally.act and installer.manager.unfinished():
+                    installer.manager.repair()
                 remove(installer)
                 self._tally.concerns += own.warnings
 
@@ -104,7 +126,8 @@ class SystemRemoval:
                 continue
             if not self._drivers:
                 self._tally.staying.append(
-                    f"{title} stays, with what keeps it working. gpu_host_uninstall_drivers=true removes what we added."
+                    f"{title} stays, with its repository and settings. To remove what gpulab.stack installed of it, "
+                    "run again with -e gpu_host_uninstall_drivers=true."
                 )
             elif not self._tally.act:
                 self._tally.goes(DRIVER_PARTS[role])
@@ -138,16 +161,19 @@ class SystemRemoval:
         if tally.act:
             remove_if_empty([Path(timer.PROGRAM).parent, _CACHE, ledger.FOLDER, ledger.FOLDER / "vgpu", copies])
         if any(copies.glob("*")):
-            tally.staying.append(f"{copies} stays. It has copies of our files that someone had edited.")
+            tally.staying.append(f"{copies} stays. It has copies of the files that someone had edited by hand.")
 
-    def _finish_an_interrupted_change(self, installer: PackageInstaller) -> None:
-        unfinished = installer.manager.unfinished()
-        parts = (each for each in installer.manager.installed() if each.name in unfinished)
-        driver = [each.name for each in parts if nvidia_packages.owns(each) or each.name.startswith("amdgpu")]
-        if driver:
-            raise StackError(f"The driver's {listing(driver)} is half installed. Let site finish that change first.")
-        if unfinished and self._tally.act:
-            installer.manager.repair()
+    def _await_the_driver(self, packages: list[str], own: Ledger, *, finishes: bool) -> None:
+        ours = {name for role in _DRIVERS for name in Ledger.of(role).packages}
+        if finishes or not (self._drivers and ours.issuperset(packages)):
+            raise StackError(
+                f"A change of the GPU driver was interrupted, and left {listing(packages)} half installed. Run "
+                "gpulab.stack.site to finish it. If gpulab.stack installed that driver, you can also remove it with "
+                "-e gpu_host_uninstall_drivers=true."
+            )
+        self._require_unused(own)
+        if not self._tally.act:
+            self._tally.goes(f"what the role {own.role} installed")
 
     def _docker(self, installer: PackageInstaller) -> None:
         own, tally = installer.ledger, self._tally
@@ -165,7 +191,7 @@ class SystemRemoval:
         # With `restart` a look goes on past the containers, so that they are named with the other obstacles.
         setup = DockerSetup(installer, request, {"restart": not tally.act, "remove_conflicts": False}, tally.act)
         if setup.perform()["changed"]:
-            tally.goes("NVIDIA's Container Toolkit, and the runtime that we added to Docker")
+            tally.goes("NVIDIA's Container Toolkit, and its runtime in Docker's settings")
             if users := activity.containers(self._root, SIGNS):
                 tally.obstacles.append(f"NVIDIA's Container Toolkit is in use: {listing(users)}.")
         if tally.act:
@@ -174,8 +200,8 @@ class SystemRemoval:
 
     def _toolkits(self, installer: PackageInstaller) -> None:
         own, tally = installer.ledger, self._tally
-        self._require_unused((f"CUDA {each}", f"/usr/local/cuda-{each}") for each in own.toolkits)
-        tally.goes(f"what we installed of CUDA {listing(own.toolkits)}".strip())
+        self._require_unused(own)
+        tally.goes(f"what gpulab.stack installed of CUDA {listing(own.toolkits)}".strip())
         # A removal reads nothing else of these.
         request = cast(ToolkitsRequest, {"named": []})
         toolkits = Toolkits(installer, request, cast(ToolkitsSettings, {"state": "absent"}), tally.act)
@@ -185,19 +211,19 @@ class SystemRemoval:
         """Access to the cards belongs with the driver, since people's own ROCm wheels need it too."""
         own, tally = installer.ledger, self._tally
         releases = own.notes.get("releases", {})
-        self._require_unused((f"ROCm {version}", each["folder"]) for version, each in releases.items())
+        self._require_unused(own)
         has_access = udev.OUR_FILE in own.files or own.notes.get("members")
         if has_access and not self._drivers:
             tally.staying.append("Users keep their access to AMD's GPUs, unless gpu_host_uninstall_drivers is true.")
-        elif has_access and tally.goes("the access to AMD's GPUs that we granted"):
+        elif has_access and tally.goes("the access to AMD's GPUs that gpulab.stack granted"):
             system = operating_system.describe(self._root)
             DeviceAccess(self._root, own, act=True, own_nodes=not (system["container"] or system["wsl"])).revoke()
         if releases or own.packages or set(own.files) - {udev.OUR_FILE}:
-            tally.goes(f"what we installed of ROCm {listing(releases)}".strip())
+            tally.goes(f"what gpulab.stack installed of ROCm {listing(releases)}".strip())
             RocmReleases(installer, cast(RocmRequest, {"named": []}), tally.act).remove(keeping=[udev.OUR_FILE])
 
-    def _require_unused(self, folders: Iterable[tuple[str, str]]) -> None:
-        for what, folder in folders:
+    def _require_unused(self, own: Ledger) -> None:
+        for what, folder in _folders(own).items():
             self._tally.require_unused(what, Path(os.path.realpath(folder)))
 
     def _mention_a_faulty_node(self) -> None:
@@ -221,5 +247,5 @@ class SystemRemoval:
     def _stays_drained(self, node: str, cause: str) -> None:
         self._tally.concerns.append(
             f"The Slurm node {node} stays drained, because {cause}. "
-            f"Run `scontrol update NodeName={node} State=RESUME` when it is fit."
+            f"Run `scontrol update NodeName={node} State=RESUME` when it can take jobs again."
         )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .._base.errors import StackError
 from .._base.sysroot import Sysroot
 from .._detect import activity
 from .._detect.desktop import system_units
@@ -25,6 +26,13 @@ class Tally:
         """List something as going, and say whether to remove it now."""
         self.going.append(what)
         return self.act
+
+    def stop_at(self, obstacle: str) -> None:
+        """Note an obstacle. One that has appeared since the look ends the removal at once."""
+        if self.act:
+            raise StackError(obstacle)
+        if obstacle not in self.obstacles:
+            self.obstacles.append(obstacle)
 
     def require_unused(self, what: str, folder: Path) -> bool:
         """Note the processes that use a folder, and say whether there is any. Our scheduled check is no obstacle."""
