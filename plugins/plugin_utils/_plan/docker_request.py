@@ -24,7 +24,7 @@ def write(roles: Roles, solution: Solution) -> DockerRequest | None:
     if needs_docker and machine.docker is False and not gets_docker:
         raise RefusalError(
             "no-docker",
-            "This host has no Docker. Install it, or run the playbook site with --become and "
+            "This host has no Docker. Install it, or run gpulab.stack.site with --become and "
             "gpu_containers_install_docker=true.",
         )
     if state is None:
