@@ -23,7 +23,7 @@
         - name: Record the failure
           ansible.builtin.import_tasks: tasks/failed.yml
 
-- name: Go on with the hosts that wait for common versions, or for a wheel from source
+- name: Go on with any hosts that wait for common versions or for a source build
   hosts: "{{ query('gpulab.stack.__targets', within='__gpulab_waiting') }}"
   gather_facts: false
   check_mode: "{{ ansible_check_mode or __gpulab_only_plans is defined }}"
@@ -45,7 +45,7 @@
         - name: Record the failure
           ansible.builtin.import_tasks: tasks/failed.yml
 
-- name: Change drivers, batch by batch
+- name: Change the driver on any hosts that need it, batch by batch
   hosts: "{{ query('gpulab.stack.__targets', within='__gpulab_rolling') }}"
   gather_facts: false
   check_mode: "{{ ansible_check_mode or __gpulab_only_plans is defined }}"

@@ -3,12 +3,10 @@
   ansible.builtin.import_tasks: detect.yml
   when: __gpu_host_driver_progress.work == 'change'
 
-- name: Stop unless the driver is as planned
+- name: After a problem, put a host that was left as it was back into service
+  ansible.builtin.include_tasks: resume.yml
   when: __gpu_host_driver_problem | length > 0
-  block:
-    - name: Put a host that was left as it was back into service
-      ansible.builtin.include_tasks: resume.yml
 
-    - name: Stop
-      gpulab.stack.__require:
-        problem: "{{ __gpu_host_driver_problem }}"
+- name: Require that the driver is as planned
+  gpulab.stack.__require:
+    problem: "{{ __gpu_host_driver_problem }}"
