@@ -10,7 +10,7 @@ from ..plugin_utils._report import document, report_files, terminal
 from ..plugin_utils._report.outcome import HostOutcome
 from ..plugin_utils._rollout.host_state import HostFailure, HostState
 from ..plugin_utils._settings.playbooks import Playbooks
-from ..plugin_utils._terminal.news import show
+from ..plugin_utils._terminal.news import show, window_width
 
 
 class ActionModule(StackAction):
@@ -29,7 +29,7 @@ class ActionModule(StackAction):
         plan_only = playbook in ("plan", "lock", "bundle") or (playbook in ("site", "uninstall") and check_mode)
         outcomes = list(self._outcomes(plan_only=plan_only))
         report = document.build(playbook, outcomes, document.FAILING[fail_on], check_mode=check_mode)
-        for text, color in terminal.paragraphs(report):
+        for text, color in terminal.paragraphs(report, window_width()):
             show(text, color)
         for file in report_files.at(places, playbook):
             try:
@@ -49,7 +49,7 @@ class ActionModule(StackAction):
             state = HostState.of(variables)
             failure = state.failure
             if state.playbook is None:
-                failure = HostFailure(["It failed in an earlier play."])
+                failure = HostFailure(["This host failed in an earlier play, so this playbook skipped it."])
             elif not failure and name not in remaining:
-                failure = HostFailure(["It dropped out of the run; see the tasks above."])
+                failure = HostFailure(["This host dropped out of the run. The output above has the cause."])
             yield HostOutcome(name, variables, failure, plan_only=plan_only, every_package=bool(self._task.diff))

@@ -21,8 +21,10 @@ requirements:
 """
 
 import atexit
+import contextlib
 import functools
 import os
+import signal
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -38,7 +40,9 @@ from ..plugin_utils._terminal.printable import one_line
 from ..plugin_utils._terminal.screen import Screen
 from ..plugin_utils._terminal.transcript import Transcript
 
-_REPORTED = "See the report above."  # How our playbooks fail a host.
+_REPORT = "gpulab.stack.__report"
+_VERDICT = "gpulab.stack.__require"  # After the report, it fails the hosts that the report has named.
+_REPORTED = "See the report above."
 _Handler = Callable[..., None]
 _Default: Any = default.CallbackModule  # Its methods, and their types, differ among the releases of ansible-core.
 
@@ -92,7 +96,7 @@ class CallbackModule(_Default):  # type: ignore[misc]
         super().__init__()
         self._board, self._transcript = Board(), Transcript()
         self._screen: Screen | None = None  # It stays None under -v.
-        self._in_our_play = self._saw_other_plays = False
+        self._in_our_play = self._saw_other_plays = self._has_reported = False
 
     def _hides(self, task: Any) -> bool:
         return self._screen is not None and _is_our_task(task)
@@ -105,11 +109,12 @@ class CallbackModule(_Default):  # type: ignore[misc]
     def v2_playbook_on_start(self, playbook: Any) -> None:
         if not self._screen and not self._display.verbosity:
             self._screen = Screen(self._board, self._transcript.note)
-            atexit.register(self._leave, self._screen)
+            _at_the_end(functools.partial(self._leave, self._screen))
         super().v2_playbook_on_start(playbook)
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
         self._play, self._in_our_play = play, self._screen is not None and _is_our_file(play.get_path())
+        self._has_reported = False
         with self._display._lock:
             self._transcript.catch_up()
             self._board.begin_play(time.monotonic())
@@ -137,6 +142,9 @@ class CallbackModule(_Default):  # type: ignore[misc]
 
     @_for_our_results(ends_task=True)
     def v2_runner_on_ok(self, host: str, task: Any, values: dict[str, Any]) -> None:
+        if task.action == _REPORT:
+            self._has_reported = True
+            self._transcript.forget_withheld()
         if self._in_our_play:  # The report has the rest.
             return
         if task.action == "ansible.builtin.debug" and "msg" in values:
@@ -150,17 +158,19 @@ class CallbackModule(_Default):  # type: ignore[misc]
         message = _message(values) or f"The task '{_name(task)}' failed. Run with -v to see its result."
         if not ignore_errors:
             self._board.failed.add(host)
-        if message == _REPORTED:
-            self._transcript.forget(host)
-        elif self._in_our_play:
+        if self._has_reported and task.action == _VERDICT and (message == _REPORTED or "censored" in values):
+            return
+        if self._in_our_play:
             self._transcript.withhold(host, message)
         else:
-            self._transcript.failure(host, message, "FAILED, which is ignored" if ignore_errors else "FAILED")
+            self._transcript.failure(host, message, _verdict("FAILED", ignored=ignore_errors))
 
     @_for_our_results(ends_task=True)
     def v2_runner_on_unreachable(self, host: str, task: Any, values: dict[str, Any]) -> None:
-        self._board.failed.add(host)
-        self._transcript.failure(host, f"{_message(values)}\n{TO_REACH_A_HOST}", "UNREACHABLE")
+        if not task.ignore_unreachable:
+            self._board.failed.add(host)
+        verdict = _verdict("UNREACHABLE", ignored=bool(task.ignore_unreachable))
+        self._transcript.failure(host, f"{_message(values)}\n{TO_REACH_A_HOST}", verdict)
 
     @_for_our_results(ends_task=True)
     def v2_runner_on_skipped(self, *__: Any) -> None: ...
@@ -205,6 +215,26 @@ class CallbackModule(_Default):  # type: ignore[misc]
         self._transcript.conclude(lambda host: host in stats.failures or host in stats.dark)
         if self._saw_other_plays:
             super().v2_playbook_on_stats(stats)
+
+
+def _at_the_end(leave: Callable[[], None]) -> None:
+    """Call it when Ansible ends, also by SIGTERM, with which CI systems and `timeout` stop a run."""
+    process, earlier = os.getpid(), signal.getsignal(signal.SIGTERM)
+
+    def terminated(number: int, frame: object) -> None:
+        signal.signal(number, earlier)
+        if os.getpid() == process:  # Not in an action's process, which inherits the handler.
+            with contextlib.suppress(OSError, RuntimeError):  # The signal may have interrupted a write.
+                leave()
+        os.kill(os.getpid(), number)
+
+    atexit.register(leave)
+    with contextlib.suppress(ValueError):  # Another program runs Ansible outside its main thread.
+        signal.signal(signal.SIGTERM, terminated)
+
+
+def _verdict(word: str, *, ignored: bool) -> str:
+    return f"{word} (ignored)" if ignored else word
 
 
 def _name(task: Any) -> str:

@@ -65,7 +65,7 @@ class LookupModule(LookupBase):
         return Settings(lambda name: plain(self._templar.template(variables.get(name))))
 
     def _failure(self, variables: Json) -> put_aside.KeptFailure:
-        return put_aside.whole(plain(variables["ansible_failed_result"]))
+        return put_aside.for_the_report(plain(variables["ansible_failed_result"]), variables["ansible_failed_task"])
 
     def _items(self, state: HostState, variables: Json, phase: agenda.Phase) -> list[agenda.AgendaItem]:
         if "offers" in variables["gpu_host_result"]:

@@ -44,7 +44,7 @@ def followed(process, release):
     lines = []
     for line in process.stdout:
         lines.append(line)
-        if FIGURES in line:
+        if FIGURES in line or "Take long (" in line:  # A long silence gets the task's name, if the step is not heard.
             release()
     assert process.wait() == 0, "".join(lines)
     return "".join(lines)

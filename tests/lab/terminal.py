@@ -1,10 +1,12 @@
 """A command in a real terminal: a window of a private tmux."""
 
+import os
 import shlex
 import shutil
 import subprocess
 import tempfile
 import time
+from pathlib import Path
 
 from tools import bootstrap
 
@@ -31,6 +33,11 @@ class Window:
 
     def ask(self, *command):
         return subprocess.run([*self._tmux, *command], capture_output=True, text=True, check=True).stdout
+
+    def signal(self, number):
+        """Send it to the command alone."""
+        shell = self.ask("display-message", "-p", "#{pane_pid}").strip()
+        os.kill(int(Path(f"/proc/{shell}/task/{shell}/children").read_text()), number)
 
     def text(self, *options):
         """The screen, after all that has scrolled off it. The option -e adds the colours."""

@@ -17,8 +17,10 @@ from plugins.module_utils._packages import apt_progress
 from plugins.module_utils._system import kmod
 from plugins.plugin_utils._terminal import overhearing
 from plugins.plugin_utils._terminal.board import Board
+from plugins.plugin_utils._terminal.host_activity import QUIET_SECONDS
 from plugins.plugin_utils._terminal.news import Narrator
 from plugins.plugin_utils._terminal.printable import columns, printable
+from plugins.plugin_utils._terminal.transcript import Transcript
 
 PIECES = ("gpu-01", "数据", "e\u0301", "\x1b[2J", "\x9b", "\r", "\n", "\u202e", "\udce9", " ", "x" * 90)
 
@@ -180,3 +182,32 @@ def test_only_a_known_total_gets_a_bar():
         rows += [" ".join(row.split()) for row in board.rows(65, 80, 24)]
     figures = ["", " 52 MB", " [#####---------------] 52 MB of 208 MB"]
     assert rows == [f"gpu-01 downloading{each} 1:05" for each in figures]
+
+
+def test_a_slow_measure_cannot_keep_a_log_silent_for_30_seconds():
+    assert QUIET_SECONDS + progress._LONGEST_PAUSE < 30
+
+
+def test_a_task_with_the_name_of_the_one_before_counts_its_hosts_anew():
+    board = Board()
+    for host in "abc":
+        board.begin(host, "Plan", 0, ours=True)
+        board.end(host)
+    board.begin("a", "Plan", 0, ours=True)
+    assert board.rows(0, 80, 24)[0] == "0 of 3 hosts done, 1 running: Plan"
+
+
+def test_a_host_that_says_a_thing_again_is_not_counted_as_another(capsys):
+    transcript = Transcript()
+    for host in "abab":
+        transcript.note(host, "rebooting")
+    transcript.catch_up()
+    assert capsys.readouterr().out.splitlines() == ["[a] rebooting", "[a] rebooting", "[b] rebooting"]
+
+
+def test_a_report_that_fails_does_not_cost_the_failure_that_it_was_to_tell(capsys):
+    transcript = Transcript()
+    for message in ("The disk is full.", "The report crashed."):
+        transcript.withhold("a", message)
+    transcript.conclude(lambda host: True)
+    assert capsys.readouterr().out == "a: FAILED\n  The disk is full.\na: FAILED\n  The report crashed.\n"

@@ -56,6 +56,24 @@ def test_a_large_fleet_stays_short_and_loses_no_host():
     assert len(text(report).splitlines()) < 100
 
 
+def test_each_host_that_failed_in_a_large_fleet_is_named():
+    report = fleets.report(fleets.after_the_doctor(200))
+    failed = [each["name"] for each in report["hosts"] if each["fails_the_run"]]
+    assert (len(failed) > 12, [name for name in failed if name not in text(report)]) == (True, [])
+
+
+def test_the_table_fits_a_window_and_keeps_each_hosts_name_status_and_result(hosts):
+    report = fleets.report(hosts)
+    for width in range(60, 160):
+        table = [each.strip("\n") for each, _ in terminal.paragraphs(report, width)]
+        start = next(number for number, each in enumerate(table) if each.startswith("HOSTS"))
+        head, *rows = table[start : start + 1 + len(report["groups"])]
+        assert max(map(len, [head, *rows])) <= width
+        for row, group in zip(rows, report["groups"], strict=True):
+            assert row.split()[:2] == [group["hosts"][0], group["status"]]
+            assert row[head.index("RESULT") :].startswith(group["headline"].split()[0])
+
+
 def test_hosts_with_the_same_trouble_are_grouped_whatever_their_processes():
     busy = {f"h{pid}": fleets.examined(lambda each, pid=pid: each.nvidia(T4).job(pid, "a", 15000)) for pid in (7, 8)}
     refused = "ssh: connect to host {} port 22: Connection refused"

@@ -22,7 +22,7 @@ from .text import MASK, redact
 
 MARK = "gpulab-progress: "
 _SECONDS = 0.5
-_LONGEST_PAUSE = 10
+_LONGEST_PAUSE = 5  # A log's line may come this much late, and must still come within 30 seconds.
 _MEASURING_SHARE = 0.02  # Of the time. A measure that is slow is taken less often.
 _LONGEST_TEXT = 200
 T = TypeVar("T")

@@ -31,7 +31,7 @@ class Board:
         self._hosts, self._working, self._silent, self._logged_at = set(), {}, {}, now
 
     def begin(self, host: str, task: str, now: float, *, ours: bool) -> None:
-        if task != self._task:
+        if task != self._task or host in self._done:  # The next task may have the same name.
             self._task, self._done = task, set()
         self._hosts.add(host)
         (self._working if ours else self._silent)[host] = Activity(host, task, now)
@@ -73,7 +73,7 @@ class Board:
     def _summary(self) -> str:
         done, waiting = len(self._done), self._hosts - self._done - self._working.keys()
         parts = [f"{done} of {len(self._hosts)} hosts done" if waiting or done else count(len(self._hosts), "host")]
-        parts += [f"{len(self._working)} at work", *([f"{len(self.failed)} failed"] if self.failed else [])]
+        parts += [f"{len(self._working)} running", *([f"{len(self.failed)} failed"] if self.failed else [])]
         return f"{', '.join(parts)}: {one_line(self._task)}"
 
 

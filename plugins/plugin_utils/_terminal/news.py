@@ -21,7 +21,9 @@ from . import overhearing
 from .host_activity import Activity
 from .printable import printable
 
-callback_listens = False  # The callback sets it before the first action's process is forked.
+# The callback sets these before an action's process is forked, which has no terminal from ansible-core 2.19.
+callback_listens = False
+terminal_columns = 0
 
 
 class StepNews(NamedTuple):
@@ -42,6 +44,11 @@ def show(text: str, color: str | None = None) -> None:
     """Print at once, also in the middle of a task, without spoiling a callback whose output is parsed."""
     parsed = "json" in str(vars(constants).get("DEFAULT_STDOUT_CALLBACK", ""))
     Display().display(printable(redact(text)), color=color, stderr=parsed)
+
+
+def window_width() -> int | None:
+    """The width of the terminal, if the callback draws in one."""
+    return terminal_columns or None
 
 
 class Narrator:

@@ -88,7 +88,7 @@ class Screen:
         if self._drawn and size != self._size:  # The terminal has wrapped the rows anew, and may have moved the cursor.
             self._drawn = []
             self._write("\r\x1b[2K\x1b[J")
-        self._size = size
+        self._size, news.terminal_columns = size, width
         rows = self._board.rows(time.monotonic(), width or 80, height or 24)
         if rows and rows != self._drawn:  # Between two tasks the last rows stay, or they would flicker.
             self._drawn = rows

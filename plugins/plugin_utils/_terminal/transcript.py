@@ -15,44 +15,47 @@ class Transcript:
         self._notes: dict[str, list[str]] = {}
         self._failures: dict[tuple[str, str], list[str]] = {}
         self._causes: set[str] = set()
-        self._withheld: dict[str, str] = {}
+        self._withheld: list[tuple[str, str]] = []  # Hosts, each with a message.
 
     def note(self, host: str, text: str) -> None:
-        if text in self._notes:
-            self._notes[text].append(host)
-        else:
-            self._notes[text] = [host]
+        hosts = self._notes.setdefault(text, [])
+        if not hosts or host == hosts[0]:
             show(f"[{host}] {text}")
+        if host not in hosts:
+            hosts.append(host)
 
     def failure(self, host: str, message: str, verdict: str = "FAILED") -> None:
         if (verdict, message) in self._failures:
-            self._failures[verdict, message].append(host)
+            if host not in self._failures[verdict, message]:
+                self._failures[verdict, message].append(host)
             return
         self._failures[verdict, message] = [host]
         # A failed build is told again by the hosts that waited for it, after a sentence of their own.
         cause = next((each for each in self._causes if message.endswith(f". {each}")), "")
         self._causes.add(message)
         show(f"{host}: {verdict}", "red")
-        show(textwrap.indent(f"{message.removesuffix(cause)}See above." if cause else message, "  "))
+        text = f"{message.removesuffix(cause)}The cause is printed above." if cause else message
+        show(textwrap.indent(text, "  "))
 
     def withhold(self, host: str, message: str) -> None:
         """Keep a failure for the end of the run, in case that no report tells of it."""
-        self._withheld[host] = message
+        self._withheld.append((host, message))
 
-    def forget(self, host: str) -> None:
-        self._withheld.pop(host, None)
+    def forget_withheld(self) -> None:
+        self._withheld = []
 
     def catch_up(self) -> None:
         for text, (first, *hosts) in self._notes.items():
             if hosts:
-                show(f"[{some(hosts)}] " + (f"the same as for {first}" if "\n" in text else text))
+                show(f"[{some(hosts)}] " + (f"the same message as for {first} above" if "\n" in text else text))
         for (verdict, __), (first, *hosts) in self._failures.items():
             if hosts:
                 show(f"{some(hosts)}: {verdict} in the same way as {first}", "red")
         self._notes, self._failures = {}, {}
 
     def conclude(self, has_failed: Callable[[str], bool]) -> None:
-        withheld, self._withheld = self._withheld, {}
-        for host in filter(has_failed, withheld):
-            self.failure(host, withheld[host])
+        withheld, self._withheld = self._withheld, []
+        for host, message in withheld:
+            if has_failed(host):
+                self.failure(host, message)
         self.catch_up()
