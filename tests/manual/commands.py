@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from pathlib import Path
 
 import yaml
 from ansible.cli.adhoc import AdHocCLI
@@ -76,7 +77,7 @@ def _playbook(arguments):
     for name in options.args:
         assert name.endswith(".yml") or name in {f"gpulab.stack.{each}" for each in PLAYBOOKS}
     for each in options.extra_vars:
-        text = (ROOT / "examples/ci" / each[1:]).read_text() if each.startswith("@") else each
+        text = (ROOT / "examples/ci" / Path(each[1:]).name).read_text() if each.startswith("@") else each
         given |= yaml.safe_load(text) if each.startswith(("@", "{")) else parse_kv(text)
     settings.check(given)
 
