@@ -63,7 +63,7 @@ class LookupModule(LookupBase):
 
 def _terms(pattern: str | None) -> list[str]:
     """The parts of a pattern, with the lines of the file in place of `@file`."""
-    parts: list[str] = split_host_pattern(pattern or "")  # type: ignore[no-untyped-call]
+    parts: list[str] = split_host_pattern(pattern or "")
     files = [Path(each[1:]) for each in parts if each.startswith("@")]
     lines = [line.strip() for file in files if file.is_file() for line in file.read_text(errors="replace").split("\n")]
     return [each for each in (*parts, *lines) if each and not each.startswith("@")]

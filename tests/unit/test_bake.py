@@ -108,4 +108,4 @@ def test_what_someone_put_into_our_cache_stays(builder):
 def test_several_hosts_must_be_named(tmp_path, inventory, options, refused):
     command = ["ansible-playbook", "gpulab.stack.bake", "--list-hosts", "--inventory", inventory, *options]
     run = collection.call(*command, cwd=tmp_path)
-    assert ("the inventory has 2 hosts" in run.output, run.status != 0) == (refused, refused), run.output
+    assert ("would run on 2 hosts" in run.output, run.status != 0) == (refused, refused), run.output
