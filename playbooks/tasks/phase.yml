@@ -1,6 +1,6 @@
 ---
 # plugins/plugin_utils/_rollout/agenda.py says which task files these are.
-- name: Choose this host's steps for the phase {{ __gpulab_phase }}
+- name: Choose this host's next steps
   ansible.builtin.include_role:
     name: gpulab.stack.{{ __gpulab_step.role }}
     tasks_from: "{{ __gpulab_step.file }}"

@@ -152,6 +152,8 @@ class ActionModule(FrameworkAction):
         for request, bundle in requests:
             with work.going_on():
                 work.results.append(built.get(request["name"]) or self._build(request, bundle))
+        if self._task.check_mode:
+            self._foresee_pruning(work)
         work.checks = self._verify_and_switch(work, verification, survey["verified"])
         # Busy cards only delay a switch, as long as users have an environment meanwhile.
         delayed = [each for each in work.checks if each["status"] == "busy" and each["has_predecessor"]]
@@ -168,6 +170,14 @@ class ActionModule(FrameworkAction):
             expected = BuildNeeds(architecture=facts["arch"], tools=[*VERSIONS] if sends else [], files=[])
             self._has_tools |= sends
         return self.converge(request, bundle=bundle, expected=expected)
+
+    def _foresee_pruning(self, work: _Work) -> None:
+        """Ask which old generations would go after the switch to one that check mode has not built."""
+        unbuilt = {each["name"] for each in work.results if not each["generation"]}
+        in_use = {each["name"] for each in self.facts["environments"] if each["current"]}
+        for request in (each for each in work.requests if each["name"] in unbuilt & in_use):
+            with work.going_on():
+                work.results.append(self.converge({**request, **self._request_for(request["name"], "present")}))
 
     def _survey(self, work: _Work, verification: VerificationRequest) -> Survey:
         """Where all environments are in use, detection or else one more call usually shows that all is done."""

@@ -36,7 +36,7 @@ from ..plugin_utils._base.folders import is_ours
 from ..plugin_utils._report.lines import TO_REACH_A_HOST
 from ..plugin_utils._rollout import put_aside
 from ..plugin_utils._terminal.board import Board
-from ..plugin_utils._terminal.printable import one_line
+from ..plugin_utils._terminal.columns import one_line
 from ..plugin_utils._terminal.screen import Screen
 from ..plugin_utils._terminal.transcript import Transcript
 

@@ -75,8 +75,8 @@ options:
         choices: [auto, "2", "3"]
         default: auto
       wheel:
-        description: V(published), V(build) for one from source, or the path of your own on the controller. Only for
-          TensorFlow.
+        description: V(published), V(build) for one from source, or the path of your own wheel on the controller.
+          Only for TensorFlow.
         type: str
         default: published
       variant:
@@ -143,7 +143,7 @@ options:
     description: A kernel to build the driver for. With it, a container or a host without a card gets a driver too.
     type: str
   nvidia_driver_min_cuda:
-    description: The CUDA level, such as V("12.8"), that the driver must offer to software that is not planned here.
+    description: The lowest CUDA version, such as V("12.8"), that the driver must support for your other software.
     type: str
     default: auto
   nvidia_driver_vgpu_installer:

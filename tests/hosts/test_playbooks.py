@@ -69,7 +69,7 @@ def test_unquoted_numbers_and_dates_mean_the_same_on_each_core(bare, oldest_core
 def test_a_host_that_goes_away_is_still_reported(new_host):
     host = new_host(13)
     process = ansible.start("gpulab.stack.site", "-i", host.inventory)
-    next(line for line in process.stdout if "choosing conda packages" in line)
+    next(line for line in process.stdout if "building the environment" in line)
     host.run("kill $(grep -l sshd /proc/[0-9]*/comm | cut -d/ -f3)", check=False)
     assert "The connection was lost" in ansible.finish(process).failed_with().report
 

@@ -26,6 +26,13 @@ class ActionModule(StackAction):
         seen = [arguments, names, other, self.on_host("ansible.builtin.ping")]
         return {"msg": f"<{' '.join(sorted(kinds(seen)))}> {arguments['mixed']['secret'].upper()} {other['raw']}"}
 """,
+    "quoting": """
+from ansible_collections.gpulab.stack.plugins.module_utils._base.errors import StackError
+
+class ActionModule(StackAction):
+    def perform(self, arguments):
+        raise StackError("Its build said " + chr(27) + "]0;a new title")
+""",
     "crashing": """
 class ActionModule(StackAction):
     def perform(self, arguments):
@@ -107,3 +114,8 @@ def test_a_stored_lock_outlives_a_new_constraint_and_the_plan_names_it(project):
     plays = [{"import_playbook": "gpulab.stack.plan"}, {"hosts": "all", "gather_facts": False, "tasks": [shown]}]
     playbook.write_text(json.dumps(plays))
     project.run(playbook).succeeded().says("now known to need numpy<2", f"follows {project.lock}")
+
+
+def test_a_failure_that_quotes_a_package_cannot_steer_the_terminal(tmp_path):
+    output = probe(Project(tmp_path, "ini", {"here": HERE}), "quoting", None).failed_with("a new title").output
+    assert "\x1b]" not in output

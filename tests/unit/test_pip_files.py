@@ -122,6 +122,7 @@ def test_what_cannot_be_used_is_left_out_or_mapped_and_named(line, instead, said
     found = read(line, "tqdm")
     assert found.wanted == requirements.from_list([instead, "tqdm"], "it")
     assert said in " ".join(found.notes)
+    assert instead or "installed from the index" not in " ".join(found.notes)
 
 
 @pytest.mark.parametrize(

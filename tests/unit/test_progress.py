@@ -10,6 +10,7 @@ import threading
 import pytest
 
 from plugins.module_utils._base import process, progress, traffic
+from plugins.module_utils._base.printable import printable
 from plugins.module_utils._base.progress import Amount, StepState
 from plugins.module_utils._base.sysroot import Sysroot
 from plugins.module_utils._envs.container import pulling
@@ -17,9 +18,9 @@ from plugins.module_utils._packages import apt_progress
 from plugins.module_utils._system import kmod
 from plugins.plugin_utils._terminal import overhearing
 from plugins.plugin_utils._terminal.board import Board
+from plugins.plugin_utils._terminal.columns import columns
 from plugins.plugin_utils._terminal.host_activity import QUIET_SECONDS
 from plugins.plugin_utils._terminal.news import Narrator
-from plugins.plugin_utils._terminal.printable import columns, printable
 from plugins.plugin_utils._terminal.transcript import Transcript
 
 PIECES = ("gpu-01", "数据", "e\u0301", "\x1b[2J", "\x9b", "\r", "\n", "\u202e", "\udce9", " ", "x" * 90)

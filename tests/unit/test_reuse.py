@@ -66,3 +66,15 @@ def test_another_runs_staged_generation_waits_for_it(layout, failed, prune, kept
     built(layout, 2)
     present(layout, 2, prune=prune)
     assert staged.prefix.exists() == kept
+
+
+@pytest.mark.parametrize(("keep", "going"), [(1, [2]), (2, [1]), (3, [])])
+def test_check_mode_foresees_what_the_switch_to_an_unbuilt_generation_deletes(layout, keep, going):
+    for number in (1, 2):
+        built(layout, number)
+        present(layout, number, keep=keep)
+    looking = Environment(layout, "lab", check_mode=True, upkeep=Upkeep(keep=keep))
+    foreseen = looking.build(recipe(3), None, switch=True, kernel=False)["notes"]
+    built(layout, 3)
+    assert [each.replace("would be", "was") for each in foreseen] == present(layout, 3, keep=keep)["notes"]
+    assert [int(each.split()[1]) for each in foreseen] == going

@@ -38,7 +38,7 @@ def test_the_first_build_is_the_one_in_use(name):
 def test_each_host_has_the_packages_that_were_locked_for_it(folder):
     entries = file.read(folder / "fleet.lock")
     assert sorted(each.hosts for each in entries) == [["gpulab-cpu"], ["gpulab-rtx"], ["gpulab-v100"]]
-    assert "choosing conda packages" not in (folder / "first_run.txt").read_text()
+    assert "building the environment" not in (folder / "first_run.txt").read_text()
     for entry in entries:
         built = Host(entry.hosts[0], folder).out("cat /opt/gpulab/envs/tensorflow/.gpulab/lock.json")
         assert exact_packages.changes(entry.pins, json.loads(built)) == []

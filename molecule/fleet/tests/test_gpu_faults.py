@@ -49,7 +49,7 @@ def test_a_full_card_is_busy_not_broken(host):
     assert host.out("readlink /opt/gpulab/envs/tensorflow") == "../generations/tensorflow/1"
 
     host.fit(old_server)
-    assert "choosing conda packages" not in site(host, tensorflow_variables={"NEW": "1"}).succeeded().output
+    assert "building the environment" not in site(host, tensorflow_variables={"NEW": "1"}).succeeded().output
     assert host.out("readlink /opt/gpulab/envs/tensorflow") == "../generations/tensorflow/2"
     site(host).succeeded()
 

@@ -11,6 +11,7 @@ from ansible.module_utils.basic import AnsibleModule
 from . import progress
 from .delivery import LackingError
 from .errors import StackError
+from .printable import printable
 from .text import redact
 
 # Ansible runs us from a zip file, and Python compiles each file in one twice: first only to learn its name.
@@ -41,5 +42,5 @@ def finish(module: AnsibleModule, work: Callable[[], Mapping[str, object]]) -> N
         module.fail_json(msg=f"{error}. Check the free space and the permissions there, then run again.")
     warnings = result.pop("warnings", None)
     for warning in warnings if isinstance(warnings, list) else []:
-        module.warn(warning)
+        module.warn(printable(warning))
     module.exit_json(**result)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -111,14 +110,8 @@ class GenerationBuild:
         pruning.discard_abandoned(self._layout, self._name)
 
     def _begin(self) -> Generation:
-        # An abandoned build's number is not used again, since a process that outlived it could still write there.
-        taken = [each.number for each in generation.every(self._layout, self._name)]
-        taken += [number for past in history.of_every_host(self._layout, self._name) for number in past.used]
-        number = max(taken, default=0) + 1
-        while os.path.lexists(self._layout.generations(self._name) / str(number)):  # A folder that we did not make.
-            number += 1
+        target = history.next_generation(self._layout, self._name)
         pruning.discard_abandoned(self._layout, self._name)
-        target = Generation(self._layout, self._name, number)
         target.workspace.mkdir(mode=0o700, parents=True)  # It holds index URLs.
         return target
 

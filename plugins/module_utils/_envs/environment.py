@@ -92,6 +92,8 @@ class Environment:
             if problem:
                 raise StackError(problem)
             if self._check_mode:
+                if switch and self._before:
+                    self._prune_after(history.next_generation(self._layout, self._name), switching=True)
                 change = differences.of(self._before, None, recipe, is_new=True)
                 return self._result(None, recipe.text(), change, changed=True)
             if maker is None:
@@ -217,9 +219,12 @@ class Environment:
         if kernel and not target.recipe.image and target.labels.get("accelerator") != "cpu":
             self._warnings += jupyter_hub.warnings(Sysroot())
         self._mention_hand_changes(target)
+        self._prune_after(target, switching=switching)
+        return self._result(target, target.recipe.text(), change, changed=changed or work)
+
+    def _prune_after(self, target: Generation, *, switching: bool) -> None:
         if self._upkeep.prune or (switching and not self._layout.shared):
             self._delete(lambda: self._surplus(target))
-        return self._result(target, target.recipe.text(), change, changed=changed or work)
 
     def _switch(self, target: Generation, *, rollback: bool) -> None:
         with self._layout.in_store():
@@ -248,18 +253,21 @@ class Environment:
     def _surplus(self, target: Generation | None = None) -> list[Generation]:
         """The generations that no host's settings keep, once `target` is in use here."""
         pasts = history.of_every_host(self._layout, self._name)
+        in_use = generation.current(self._layout, self._name)
         if target and not target.is_current and self._check_mode:  # The switch was not made.
             own = history.read(self._layout, self._name)
             if own in pasts:
                 pasts.remove(own)
-            pasts.append(history.History([*dict.fromkeys([target.number, *own.used])]))
+            used, in_use = own.used or ([in_use.number] if in_use else []), target
+            pasts.append(history.History([*dict.fromkeys([target.number, *used])]))
         kept = {number for past in pasts for number in past.used[: self._upkeep.keep]}
         if self._layout.shared:
             kept |= {past.staged for past in pasts if past.staged}
         once_used = {number for past in pasts for number in past.used}
         every = generation.finished(self._layout, self._name)
         kept |= {each.number for each in every if each.number not in once_used and self._is_awaited(each, target)}
-        return [each for each in every if each.number not in kept and not each.is_current]
+        kept |= {in_use.number} if in_use else set()
+        return [each for each in every if each.number not in kept]
 
     def _is_awaited(self, staged: Generation, target: Generation | None) -> bool:
         """Whether another run may be about to verify this generation, and switch to it."""

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from .._base import stored
+from . import generation
 from .layout import Layout
 
 
@@ -59,3 +60,13 @@ def _load(file: Path) -> History:
 
 def _file(layout: Layout, name: str) -> Path:
     return layout.store / "history" / name / f"{os.uname().nodename if layout.shared else 'all'}.json"
+
+
+def next_generation(layout: Layout, name: str) -> generation.Generation:
+    """An abandoned build's number is not used again, since a process that outlived it could still write there."""
+    taken = [each.number for each in generation.every(layout, name)]
+    taken += [number for past in of_every_host(layout, name) for number in past.used]
+    number = max(taken, default=0) + 1
+    while os.path.lexists(layout.generations(name) / str(number)):  # A folder that we did not make.
+        number += 1
+    return generation.Generation(layout, name, number)

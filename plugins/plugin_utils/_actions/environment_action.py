@@ -156,7 +156,7 @@ def _first_step(recipe: RecipeFields) -> str:
         return "building from the bundle"
     if recipe.get("locked"):
         return "building with the newest packages" if recipe.get("latest") else "building from the lock"
-    return "choosing conda packages (reads the channel's index)"
+    return "building the environment"
 
 
 def this_run() -> RunStamp:

@@ -15,6 +15,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ...module_utils._base.errors import StackError
+from ...module_utils._base.printable import printable
 from ...module_utils._base.stored import Json
 from ...module_utils._base.text import redact, tail
 from .._base.folders import is_ours
@@ -73,7 +74,8 @@ class StackAction(ActionBase):
         is_ours = "._" in self._task.action  # A user's hook may call a public module, and read its message.
         if result.get("failed") and is_ours and self.task_vars.get(put_aside.VARIABLE) and not Display().verbosity:
             return put_aside.brief(result, self._task.register)
-        return result
+        # Ansible prints a failure's message as it is, and it may quote a host or a package's build.
+        return {**result, "msg": printable(result["msg"])} if isinstance(result.get("msg"), str) else result
 
     def _outcome(self) -> Json:
         try:

@@ -176,6 +176,7 @@ class _Reading:
             wanted = [(_COLAB_WHEEL.search(each) and pip_locations.pin_of_wheel(each)) or each for each in wanted]
             bare += (project_name(each) for each in self.wanted if each not in wanted)
         wanted = misfits.fitted(wanted, changes, in_a_file=True)
+        bare = [name for name in bare if name in map(project_name, wanted)]  # Not those that were left out.
         if bare:
             more = [f"{len(bare) - _MOST_NAMED} more"] if bare[_MOST_NAMED:] else []
             note = (

@@ -6,8 +6,8 @@ from ansible.utils.color import stringc
 
 from ...module_utils._base.progress import Amount, StepState
 from ...module_utils._base.text import count
+from .columns import columns, fitted, one_line
 from .host_activity import QUIET_SECONDS, Activity
-from .printable import columns, fitted, one_line
 
 _MOST_ROWS = 12
 _MOST_LOGGED = 3  # Hosts. A log follows no more than these one by one.

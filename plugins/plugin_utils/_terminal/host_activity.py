@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ...module_utils._base.progress import StepState
 from ...module_utils._base.text import size
-from .printable import one_line
+from .columns import one_line
 
 QUIET_SECONDS = 24  # The longest that a log stays silent.
 _WORTH_A_LINE_SECONDS = 2

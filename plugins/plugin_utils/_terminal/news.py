@@ -15,11 +15,11 @@ from ansible import constants
 from ansible.utils.display import Display
 
 from ...module_utils._base import progress
+from ...module_utils._base.printable import printable
 from ...module_utils._base.progress import StepState
 from ...module_utils._base.text import redact
 from . import overhearing
 from .host_activity import Activity
-from .printable import printable
 
 # The callback sets these before an action's process is forked, which has no terminal from ansible-core 2.19.
 callback_listens = False

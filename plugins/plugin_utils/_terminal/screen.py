@@ -14,10 +14,10 @@ from typing import Any
 
 from ansible.utils.display import Display
 
+from ...module_utils._base.printable import printable
 from .._base.folders import is_ours
 from . import news
 from .board import Board
-from .printable import printable
 
 _SECONDS = 0.25
 # From ansible-core 2.19, an error or a warning ends with the lines of the playbook that it arose in.

@@ -1,6 +1,6 @@
 ---
 # The phase `system` of the playbook site, for a host that had to be looked at first.
-- name: Choose this host's steps for the phase system
+- name: Choose this host's next steps
   ansible.builtin.include_role:
     name: gpulab.stack.{{ __gpu_host_step.role }}
     tasks_from: "{{ __gpu_host_step.file }}"
