@@ -7,8 +7,9 @@ import venv
 
 import pytest
 
+from plugins.module_utils._base.errors import StackError
 from plugins.module_utils._base.secret import Secret
-from plugins.module_utils._envs import early_wheels, tools
+from plugins.module_utils._envs import build, conda, early_wheels, tools
 from plugins.module_utils._envs.generation import Generation
 from plugins.module_utils._envs.layout import Layout
 from plugins.module_utils._envs.recipe import Recipe
@@ -105,3 +106,47 @@ def test_a_failure_of_the_block_ends_uv(target):
         silent.setblocking(False)
         with connection, pytest.raises(BlockingIOError):  # Left running, it would have timed out and tried again.
             silent.accept()
+
+
+def test_a_failed_build_leaves_no_half_of_a_wheel_in_the_cache(target, server, tmp_path, monkeypatch):
+    big = wheelhouse.publish(tmp_path / "wheels", "big", "1.0", more={"data": "x" * 3_000_000})
+    mirror.publish(tmp_path / "www", [], [big])
+    whole = server.RequestHandlerClass.do_GET
+
+    def stall(handler):
+        if not handler.path.endswith(".whl"):
+            return whole(handler)
+        with handler.send_head() as file:
+            handler.wfile.write(file.read(2_000_000))
+        return handler.rfile.read()  # Until uv is gone.
+
+    def partial():
+        return [*target.layout.cache.glob("uv/.tmp*/data")]
+
+    def fail_meanwhile(*__):
+        deadline = time.monotonic() + 60
+        while not partial() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        raise StackError(f"{len(partial())} under way")
+
+    monkeypatch.setattr(server.RequestHandlerClass, "do_GET", stall)
+    monkeypatch.setattr(conda, "solve", lambda *__: [{**PYTHON[0], "build": "0", "size": 0}])
+    monkeypatch.setattr(conda, "install", fail_meanwhile)
+    with target.layout.changing(), pytest.raises(StackError, match="1 under way"):
+        build.GenerationBuild(target.layout, "a", recipe(server.url, "big")).complete()
+    assert not partial()
+
+
+@pytest.mark.parametrize("setting", ['no-binary-package = ["Own"]', '[pip]\nno-binary = [\n  "other",\n  "own",\n]'])
+def test_the_sites_no_binary_makes_uv_run_no_build_with_our_rights(target, tmp_path, monkeypatch, setting):
+    ran, folder = tmp_path / "ran", tmp_path / "links"
+    wheelhouse.publish_source(folder, "own", f"REPORT = open({str(ran)!r}, 'w').name")
+    (tmp_path / "uv.toml").write_text(f"no-index = true\nfind-links = [{str(folder)!r}]\n{setting}\n")
+    monkeypatch.setenv("UV_CONFIG_FILE", str(tmp_path / "uv.toml"))
+    given = Recipe(pip=["own"], labels={"framework": "jax"})
+    assert (fetched(target, given), ran.exists()) == ([], False)
+    venv.create(target.prefix, symlinks=True)
+    pin = {"name": "own", "version": "1.0", "sha256": [], "source": False, "direct": None}  # From another host's lock.
+    with pytest.raises(StackError, match="has own under no-binary"):
+        Wheels(target, given, target.workspace).install([pin])
+    assert not ran.exists()

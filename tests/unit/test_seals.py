@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from plugins.module_utils._base import delivery
-from plugins.module_utils._envs import cache
+from plugins.module_utils._envs import cache, root_lock
 from plugins.module_utils._envs.layout import Layout
 from tests.lab import wheelhouse
 
@@ -88,4 +88,38 @@ def test_a_new_conda_package_is_sealed_unless_a_script_has_changed_it(wheels, ed
     if not edited_on_linking:
         os.utime(folder / "tool", (1e9, 1e9))
     seals.renew()
-    assert cache.seals_of(wheels.layout).is_whole(folder) != edited_on_linking
+    assert cache.seals_of(wheels.layout).is_genuine(folder) != edited_on_linking
+
+
+def test_an_edited_wheel_that_could_not_be_dropped_is_not_sealed(wheels):
+    """The early download goes on after such a failure, and the build may turn out not to need that wheel."""
+    wheels.edit_in_secret()
+    seals, obstacle = cache.seals_of(wheels.layout), wheels.folder.with_suffix(".dropped")
+    obstacle.touch()
+    with pytest.raises(NotADirectoryError):
+        cache.prepare_wheels(wheels.layout, [PIN], seals)
+    seals.renew()
+    obstacle.unlink()
+    assert wheels.build() == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("spelt", "pinned", "kept"), [("2024.01.5", "2024.1.5", False), ("1.0.RC1", "1.0rc1", False), ("1.1", "1.0", True)]
+)
+def test_a_wheel_is_checked_however_it_spells_its_version(tmp_path, spelt, pinned, kept):
+    layout = Layout(tmp_path / "root")
+    folder = layout.cache / "uv/archive-v0/abc"
+    with zipfile.ZipFile(wheelhouse.publish(tmp_path, "kit", spelt)) as wheel:
+        wheel.extractall(folder)
+    (folder / "kit.py").write_text("edited")
+    cache.prepare_wheels(layout, [{**PIN, "version": pinned}], cache.seals_of(layout))
+    assert folder.exists() == kept
+
+
+def test_nothing_is_dropped_once_another_run_has_the_lock(wheels):
+    wheels.edit_in_secret()
+    with wheels.layout.changing():
+        (wheels.layout.store / ".lock").write_text("ann, process 7 on another")
+        with pytest.raises(root_lock.LostLockError):
+            wheels.build()
+    assert wheels.folder.exists()

@@ -74,6 +74,13 @@ class SiteSettings:
         return cls(variables, public, keys, route, private)
 
 
+def always_built(environ: Mapping[str, str]) -> list[str]:
+    """The projects that uv's settings list under no-binary. uv builds these even when it is given --no-build."""
+    files = _uv_files(environ, Path(environ.get("HOME") or os.path.expanduser("~"))).values()
+    named = (each for file in files for each in _values("no-binary(?:-package)?", _without_comments(_text(file))))
+    return [each for each in named if not each.startswith(":")]  # :all: does give way.
+
+
 def _text(file: Path) -> str:
     try:
         return file.read_text(encoding="utf-8-sig", errors="replace")

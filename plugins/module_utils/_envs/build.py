@@ -91,7 +91,6 @@ class GenerationBuild:
     def _from_packages(self, target: Generation) -> Pins:
         chosen = self._install_conda_and_choose_wheels(target, self._choose_conda_packages(target))
         if chosen["pip"]:
-            root_lock.require_held(self._layout.store)
             self._install_wheels(target, chosen["pip"])
         if self._recipe.pip:
             with ThreadPoolExecutor(1) as beside:  # The disk takes the gigabytes while the CPUs compile.
@@ -107,11 +106,15 @@ class GenerationBuild:
             if target.prefix.exists():
                 target.workspace.mkdir(mode=0o700, exist_ok=True)
             raise
+        self._discard_abandoned()
+
+    def _discard_abandoned(self) -> None:
         pruning.discard_abandoned(self._layout, self._name)
+        cache.discard_partial_downloads(self._layout)
 
     def _begin(self) -> Generation:
         target = history.next_generation(self._layout, self._name)
-        pruning.discard_abandoned(self._layout, self._name)
+        self._discard_abandoned()
         target.workspace.mkdir(mode=0o700, parents=True)  # It holds index URLs.
         return target
 
@@ -142,7 +145,7 @@ class GenerationBuild:
             cache.prepare_wheels(self._layout, missing, self._seals)
             return missing
 
-        self._prepare_conda(from_conda)
+        cache.prepare_conda(self._layout, from_conda, self._seals)
         with early_wheels.fetching(target, self._recipe, from_conda, self._preferences(), admit) as self._fetched:
             conda.install(self._layout, self._recipe, from_conda, target.prefix, target.workspace)
         chosen: Pins = {"conda": from_conda, "pip": self._recipe.locked["pip"] if self._recipe.locked else []}
@@ -155,14 +158,10 @@ class GenerationBuild:
         if chosen["conda"] != from_conda:
             self._require_space(chosen["conda"], "conda")
             shutil.rmtree(target.prefix)
-            self._prepare_conda(chosen["conda"])
+            cache.prepare_conda(self._layout, chosen["conda"], self._seals)
             conda.install(self._layout, self._recipe, chosen["conda"], target.prefix, target.workspace)
         self._require_space(chosen["pip"], "pip")
         return chosen
-
-    def _prepare_conda(self, packages: list[CondaPin]) -> None:
-        root_lock.require_held(self._layout.store)
-        cache.prepare_conda(self._layout, packages, self._seals)
 
     def _install_wheels(self, target: Generation, chosen: list[PipPin]) -> None:
         packages = uploads.wheels(self._recipe, chosen) if self._recipe.bundled else chosen

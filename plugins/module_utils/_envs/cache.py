@@ -15,9 +15,9 @@ from typing import Callable, Iterator, TypedDict
 from .._base import stored
 from .._base.errors import StackError
 from .._contracts.package_pins import CondaPin, Pins, PipPin
-from . import generation, package_files, uploads
+from . import generation, package_files, root_lock, uploads
 from .layout import CACHE_RECORD, Layout
-from .recipe import project_name
+from .recipe import project_name, release
 from .seals import Seals
 
 _ARCHIVES = (".conda", ".tar.bz2")
@@ -58,11 +58,12 @@ def seals_of(layout: Layout) -> Seals:
 
 def prepare_conda(layout: Layout, packages: list[CondaPin], seals: Seals) -> None:
     """Claim the conda packages that are about to be installed, and drop any damaged copy of them."""
+    root_lock.require_held(layout.store)
     claim(layout, conda=packages)
     stems = set(map(_stem, packages))
     for folder in _conda_packages(layout):
-        if folder.name in stems and not seals.is_whole(folder):
-            _drop_unless(_conda_is_genuine, folder)
+        if folder.name in stems:
+            _drop_unless(_conda_is_genuine, folder, seals)
 
 
 def unpacked(layout: Layout, packages: list[CondaPin]) -> list[Path | None]:
@@ -73,11 +74,21 @@ def unpacked(layout: Layout, packages: list[CondaPin]) -> list[Path | None]:
 
 def prepare_wheels(layout: Layout, packages: list[PipPin], seals: Seals) -> None:
     """Claim the wheels that are about to be installed, and drop any damaged copy of them."""
+    root_lock.require_held(layout.store)
     claim(layout, pip=packages)
     versions = {each["name"]: each["version"] for each in packages}
     for folder, name, version in _wheels(layout):
-        if name in versions and (versions[name] in (None, version) or not version) and not seals.is_whole(folder):
-            _drop_unless(_wheel_is_genuine, folder)
+        wanted = versions.get(name)
+        # A wheel may spell its version otherwise than uv does, such as 2024.01 for 2024.1.
+        if name in versions and not (wanted and version and release(wanted) != release(version)):
+            _drop_unless(_wheel_is_genuine, folder, seals)
+
+
+def discard_partial_downloads(layout: Layout) -> None:
+    """Delete what a killed uv has left, which it neither resumes nor removes."""
+    root_lock.require_held(layout.store)
+    for folder in layout.cache.glob("uv/.tmp*"):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def prune(layout: Layout, ours: ClaimedPackages) -> None:
@@ -123,13 +134,13 @@ def _wheels(layout: Layout) -> list[tuple[Path, str, str]]:
     return found
 
 
-def _drop_unless(is_genuine: Callable[[Path], bool], folder: Path) -> None:
+def _drop_unless(is_genuine: Callable[[Path], bool], folder: Path, seals: Seals) -> None:
     """Drop a package that does not have its own hashes, so that it is fetched again.
 
     An edit in any environment changes the cache too, since its files are hard links. So can a power cut.
     """
     try:
-        genuine = _is_all_ours(folder) and is_genuine(folder)
+        genuine = seals.is_genuine(folder, lambda each: _is_all_ours(each) and is_genuine(each))
     except package_files.UNREADABLE:
         genuine = False
     if not genuine:

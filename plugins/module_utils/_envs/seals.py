@@ -38,13 +38,15 @@ class Seals:
         with contextlib.suppress(StackError, KeyError):  # Like all in a cache, a damaged record is written anew.
             self._seals = (stored.load(self._file, _SealFile) or {"seals": {}})["seals"]
 
-    def is_whole(self, folder: Path) -> bool:
-        """Whether the folder is as it was when it was sealed. Call it before any other check of the folder."""
+    def is_genuine(self, folder: Path, check: Callable[[Path], bool] = lambda __: False) -> bool:
+        """Whether the folder is as it was when it was sealed, or else passes the check. Only such a one is resealed."""
         if folder not in self._before:
+            return check(folder)
+        stamps = _stamps(folder)  # First, so that a change during the check is not sealed.
+        if stamps.whole != self._seals.get(str(folder)) and not check(folder):
             return False
-        stamps = _stamps(folder)
-        self._genuine[folder] = stamps.lasting  # If the other checks fail, the folder is deleted.
-        return stamps.whole == self._seals.get(str(folder))
+        self._genuine[folder] = stamps.lasting
+        return True
 
     def renew(self) -> None:
         """Seal what was checked, and what was just unpacked from checked downloads. Both must be on the disk."""
@@ -63,9 +65,8 @@ class Seals:
     @contextlib.contextmanager
     def kept(self) -> Iterator[None]:
         """Let the block delete hard links to the cache's files."""
-        broken = [each for each in self._before if not self.is_whole(each)]
-        for each in broken:
-            del self._genuine[each]
+        for each in self._before:
+            self.is_genuine(each)
         yield
         self.renew()
 

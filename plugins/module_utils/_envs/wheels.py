@@ -8,19 +8,19 @@ import re
 from pathlib import Path
 from typing import Callable, ContextManager, Iterable, Sequence
 
-from .._access import indexes
+from .._access import indexes, site_settings
 from .._base import progress, traffic
 from .._base.errors import StackError
 from .._base.process import Completed, run
 from .._base.sandbox import SYSTEM_PATH, write_lines
-from .._base.text import count, holds_credentials, redact
+from .._base.text import count, holds_credentials, listing, redact
 from .._contracts.package_pins import PipPin
 from . import cuda_majors, elsewhere, exact_packages, hashes, pylock, tools, uploads, uv_calls
 from .builder import Builder, builder_for, download, end_search_for_settings, pip_certificates
 from .conda_share import INSTALLERS, CondaShare
 from .generation import Generation
 from .platform import Platform
-from .recipe import Recipe
+from .recipe import Recipe, project_name
 
 _NEEDS_BUILD = re.compile(
     r"no usable wheels|building (from source|source distributions)[^\n]* disabled|--no-build", re.IGNORECASE
@@ -43,6 +43,7 @@ class Wheels:
         sources = uv_calls.sources(recipe, uploads.folder(generation.layout) / "wheels" if recipe.bundled else None)
         own = uv_calls.own_variables(generation.layout.cache / "uv", workspace)
         self._env = {**sources, **own}
+        self._always_built = {*map(project_name, site_settings.always_built(self._env))}
         self._offline = {**own, "PATH": SYSTEM_PATH, "LANG": "C.UTF-8", "UV_NO_CONFIG": "1"}
 
     def resolve(self, preferences: Sequence[str], beside: dict[str, str] | None = None) -> list[PipPin]:
@@ -63,7 +64,7 @@ class Wheels:
                     return done
                 recipe = fuller
 
-        if recipe.wheels_first:
+        if recipe.wheels_first and not self._always_built:
             done = compiled(recipe, self._write, lambda *arguments: self._uv(*arguments, "--no-build"), self._read)
             if done.ok or not _NEEDS_BUILD.search(done.stderr):
                 self._require(done)
@@ -97,6 +98,12 @@ class Wheels:
 
     def _installing(self, packages: list[PipPin], built: list[str]) -> list[str]:
         """The arguments of `uv pip` that install the packages. `built` has the wheels of the source packages."""
+        unsafe = sorted(self._always_built & {each["name"] for each in packages})
+        if unsafe:
+            raise StackError(
+                f"This host's uv.toml has {listing(unsafe)} under no-binary, so uv would run a build with the rights "
+                "and the credentials of the user who installs. Remove that setting."
+            )
         lines = [*(_pinned(each) for each in packages if not each["source"]), *built]
         options = ["--no-deps", "--no-build", "--verify-hashes", "--no-compile-bytecode"]
         options += ["--no-index"] if self._recipe.bundled else []
