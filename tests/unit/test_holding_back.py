@@ -16,7 +16,7 @@ def test_a_failed_build_holds_back_only_the_others_of_its_framework(failed, swit
     planned = [{"name": name, "internal": {"framework": OWNERS[name]}, "jupyter_kernel": False} for name in OWNERS]
     results = [{"name": name, "generation": 1} for name in OWNERS if name != failed]
     action, done = object.__new__(ActionModule), []
-    action.__verify = lambda *__: {"checks": []}
+    action._verify = lambda *__: {"checks": []}
     action._switch = lambda __, build, kernel: done.append(build["name"])
     action._verify_and_switch(_Work(TensorFlowRole({}.get), planned, results), {}, None)
     assert done == switched

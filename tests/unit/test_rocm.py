@@ -75,7 +75,7 @@ def test_the_repositories_are_those_of_amds_instructions(system, version, librar
 
 def test_the_manuals_table_of_cards_is_what_the_planner_gives():
     page = (Path(__file__).parents[2] / "docs/reference/amd.md").read_text()
-    rows = re.findall(r"\| (gfx[\w, ]+) \| (\S+) \|", page)
+    rows = re.findall(r"\| (gfx\d[\w, ]+) \| (\S+) \|", page)
     assert len(rows) == 10
     jammy = {"host": {"os": "ubuntu 22.04", "kernel": "5.15.0"}, "options": options("site")}
     for target, series in ((target, series) for targets, series in rows for target in targets.split(", ")):
