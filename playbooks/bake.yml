@@ -1,6 +1,6 @@
 ---
 - name: Refuse an inventory of several hosts, unless the builders are named
-  hosts: "{{ lookup('gpulab.stack.__targets', unnamed_limit=1) }}"
+  hosts: "{{ lookup('gpulab.stack._targets', unnamed_limit=1) }}"
   gather_facts: false
   tasks: []
 

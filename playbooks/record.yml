@@ -1,6 +1,6 @@
 ---
 - name: Write a scrubbed record of each host, for a bug report
-  hosts: "{{ lookup('gpulab.stack.__targets') }}"
+  hosts: "{{ lookup('gpulab.stack._targets') }}"
   gather_facts: false
   any_errors_fatal: false # One host that cannot be reached must not cost the others' records.
   tasks:
@@ -46,4 +46,4 @@
             __gpulab_verified: "{{ ansible_failed_result | combine(__gpu_host_frameworks_result) }}"
 
     - name: Examine the host and write its record
-      gpulab.stack.__record:
+      gpulab.stack._record:

@@ -1,6 +1,6 @@
 ---
 - name: Return an environment to an earlier generation
-  hosts: "{{ lookup('gpulab.stack.__targets') }}"
+  hosts: "{{ lookup('gpulab.stack._targets') }}"
   gather_facts: false
   any_errors_fatal: false # It would end the run before the report.
   strategy: linear # The report waits for every host.

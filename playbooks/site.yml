@@ -3,7 +3,7 @@
 # The playbook plan is this one in check mode, so every play must have that keyword.
 # No play may use any_errors_fatal, which would end the run before the report.
 - name: Plan each host, and finish those whose driver stays as it is
-  hosts: "{{ lookup('gpulab.stack.__targets') }}"
+  hosts: "{{ lookup('gpulab.stack._targets') }}"
   gather_facts: false
   check_mode: "{{ ansible_check_mode or __gpulab_only_plans is defined }}"
   any_errors_fatal: false
@@ -24,7 +24,7 @@
           ansible.builtin.import_tasks: tasks/failed.yml
 
 - name: Go on with any hosts that wait for common versions or for a source build
-  hosts: "{{ query('gpulab.stack.__targets', within='__gpulab_waiting') }}"
+  hosts: "{{ query('gpulab.stack._targets', within='__gpulab_waiting') }}"
   gather_facts: false
   check_mode: "{{ ansible_check_mode or __gpulab_only_plans is defined }}"
   any_errors_fatal: false
@@ -46,12 +46,12 @@
           ansible.builtin.import_tasks: tasks/failed.yml
 
 - name: Change the driver on any hosts that need it, batch by batch
-  hosts: "{{ query('gpulab.stack.__targets', within='__gpulab_rolling') }}"
+  hosts: "{{ query('gpulab.stack._targets', within='__gpulab_rolling') }}"
   gather_facts: false
   check_mode: "{{ ansible_check_mode or __gpulab_only_plans is defined }}"
   any_errors_fatal: false
   strategy: linear # A batch starts when the one before it has ended.
-  serial: "{{ query('gpulab.stack.__rollout', 'batch_sizes') | first }}"
+  serial: "{{ query('gpulab.stack._rollout', 'batch_sizes') | first }}"
   tasks:
     - name: Take the batch through the change
       ansible.builtin.import_tasks: tasks/batch.yml
@@ -59,7 +59,7 @@
         __gpulab_batch_tasks: carry_out.yml
 
 - name: Report on each host
-  hosts: "{{ lookup('gpulab.stack.__targets') }}"
+  hosts: "{{ lookup('gpulab.stack._targets') }}"
   gather_facts: false
   check_mode: "{{ ansible_check_mode or __gpulab_only_plans is defined }}"
   any_errors_fatal: false

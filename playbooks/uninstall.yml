@@ -1,7 +1,7 @@
 ---
 # No play may use any_errors_fatal, which would end the run before the report.
 - name: Look at each host, and clear those whose drivers need nothing
-  hosts: "{{ lookup('gpulab.stack.__targets', unnamed_limit=0) }}"
+  hosts: "{{ lookup('gpulab.stack._targets', unnamed_limit=0) }}"
   gather_facts: false
   any_errors_fatal: false
   tasks:
@@ -21,7 +21,7 @@
             rolespec_validate: false # Its first task checks more.
 
         - name: List what is ours, and stop at jobs and at people's own work
-          gpulab.stack.__uninstall:
+          gpulab.stack._uninstall:
             step: look
           register: __gpu_host_removal_result
 
@@ -32,11 +32,11 @@
           ansible.builtin.import_tasks: tasks/failed.yml
 
 - name: Clear the other hosts, batch by batch
-  hosts: "{{ query('gpulab.stack.__targets', within='__gpulab_removing') }}"
+  hosts: "{{ query('gpulab.stack._targets', within='__gpulab_removing') }}"
   gather_facts: false
   any_errors_fatal: false
   strategy: linear # A batch starts when the one before it has ended.
-  serial: "{{ query('gpulab.stack.__rollout', 'batch_sizes') | first }}"
+  serial: "{{ query('gpulab.stack._rollout', 'batch_sizes') | first }}"
   tasks:
     - name: Take the batch through the removal
       ansible.builtin.import_tasks: tasks/batch.yml
@@ -44,7 +44,7 @@
         __gpulab_batch_tasks: remove_with_drivers.yml
 
 - name: Report on each host
-  hosts: "{{ lookup('gpulab.stack.__targets') }}"
+  hosts: "{{ lookup('gpulab.stack._targets') }}"
   gather_facts: false
   any_errors_fatal: false
   strategy: linear # The report waits for every host.

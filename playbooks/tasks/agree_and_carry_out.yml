@@ -7,7 +7,7 @@
 
 - name: Count the host as planned
   ansible.builtin.set_fact:
-    __gpu_host_rollout: "{{ lookup('gpulab.stack.__rollout', 'at', 'sound') }}"
+    __gpu_host_rollout: "{{ lookup('gpulab.stack._rollout', 'at', 'sound') }}"
 
 - name: Refuse what cannot work, and change the system or await a build or a batch
   ansible.builtin.import_tasks: phase.yml

@@ -14,4 +14,4 @@
 
 - name: Await a batch
   ansible.builtin.set_fact:
-    __gpu_host_rollout: "{{ lookup('gpulab.stack.__rollout', 'at', 'awaits-batch') }}"
+    __gpu_host_rollout: "{{ lookup('gpulab.stack._rollout', 'at', 'awaits-batch') }}"

@@ -1,5 +1,5 @@
 ---
 - name: Remove all that is left of ours
-  gpulab.stack.__uninstall:
+  gpulab.stack._uninstall:
     step: finish
   register: __gpu_host_removal_result

@@ -5,7 +5,7 @@
     name: gpulab.stack.{{ __gpulab_step.role }}
     tasks_from: "{{ __gpulab_step.file }}"
     rolespec_validate: false
-  loop: "{{ lookup('gpulab.stack.__rollout', 'agenda', __gpulab_phase) }}"
+  loop: "{{ lookup('gpulab.stack._rollout', 'agenda', __gpulab_phase) }}"
   loop_control:
     loop_var: __gpulab_step
     label: "{{ __gpulab_step.file }}"

@@ -10,7 +10,7 @@
     __gpulab_step: apply
 
 - name: Detect the host again
-  gpulab.stack.__detect:
+  gpulab.stack._detect:
 
 - name: End the disruption
   when: __gpu_host_rollout.drivers[__gpu_host_driver].resumes
@@ -20,11 +20,11 @@
       when: __gpu_host_rollout.drivers[__gpu_host_driver].after_hook | length > 0
 
     - name: Resume a host that still has its driver in Slurm
-      gpulab.stack.__driver:
+      gpulab.stack._driver:
         role: "{{ __gpu_host_driver }}"
         step: resumed
       when: __gpulab_driver_step.result.status != 'absent'
 
 - name: Require that it worked
-  gpulab.stack.__require:
+  gpulab.stack._require:
     problem: "{{ __gpulab_driver_step.result.problem }}"

@@ -1,6 +1,6 @@
 ---
 - name: Remove all but the drivers
-  gpulab.stack.__uninstall:
+  gpulab.stack._uninstall:
     step: remove
   register: __gpu_host_removal_result
 

@@ -40,8 +40,8 @@ from ..plugin_utils._terminal.columns import one_line
 from ..plugin_utils._terminal.screen import Screen
 from ..plugin_utils._terminal.transcript import Transcript
 
-_REPORT = "gpulab.stack.__report"
-_VERDICT = "gpulab.stack.__require"  # After the report, it fails the hosts that the report has named.
+_REPORT = "gpulab.stack._report"
+_VERDICT = "gpulab.stack._require"  # After the report, it fails the hosts that the report has named.
 _REPORTED = "See the report above."
 _Handler = Callable[..., None]
 _Default: Any = default.CallbackModule  # Its methods, and their types, differ among the releases of ansible-core.

@@ -18,10 +18,11 @@ def test_antsibull_finds_no_fault(installed):
     call(*command, cwd=installed.folder, controller=website.environment(), env=installed.variables).succeeded()
 
 
-def test_ansible_docs_list_has_only_the_public_modules(installed):
+def test_ansible_docs_list_tells_the_public_modules_from_the_private(installed):
     env = {**installed.variables, "PYTHONWARNINGS": "ignore"}
     run = call("ansible-doc", "--list", "--json", "gpulab.stack", cwd=installed.collections, env=env).succeeded()
-    assert set(json.loads(run.output)) == {f"gpulab.stack.{name}" for name in PUBLIC_MODULES}
+    offered = {name for name, summary in json.loads(run.output).items() if not summary.startswith("Private.")}
+    assert offered == {f"gpulab.stack.{name}" for name in PUBLIC_MODULES}
 
 
 def test_the_sidebar_follows_the_manuals_folders_and_the_readmes_order(tmp_path):

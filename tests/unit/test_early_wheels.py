@@ -96,6 +96,14 @@ def test_only_what_the_build_admits_is_downloaded(target, server):
     assert not downloads(server)
 
 
+def test_uvs_variables_for_no_binary_make_it_run_no_build_either(target, tmp_path, monkeypatch):
+    ran, folder = tmp_path / "ran", tmp_path / "links"
+    wheelhouse.publish_source(folder, "own", f"REPORT = open({str(ran)!r}, 'w').name")
+    for name, value in {"FIND_LINKS": folder, "OFFLINE": 1, "NO_BINARY": 1, "NO_BINARY_PACKAGE": "own"}.items():
+        monkeypatch.setenv(f"UV_{name}", str(value))
+    assert (fetched(target, Recipe(pip=["own"], labels={"framework": "jax"})), ran.exists()) == ([], False)
+
+
 def test_a_failure_of_the_block_ends_uv(target):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         given = recipe(f"http://127.0.0.1:{silent.getsockname()[1]}", "tiny")
@@ -137,7 +145,10 @@ def test_a_failed_build_leaves_no_half_of_a_wheel_in_the_cache(target, server, t
     assert not partial()
 
 
-@pytest.mark.parametrize("setting", ['no-binary-package = ["Own"]', '[pip]\nno-binary = [\n  "other",\n  "own",\n]'])
+@pytest.mark.parametrize(
+    "setting",
+    ['no-binary-package = ["Own"]', '"no-binary-package" = ["own"]', '[pip]\nno-binary = [\n  "other",\n  "own",\n]'],
+)
 def test_the_sites_no_binary_makes_uv_run_no_build_with_our_rights(target, tmp_path, monkeypatch, setting):
     ran, folder = tmp_path / "ran", tmp_path / "links"
     wheelhouse.publish_source(folder, "own", f"REPORT = open({str(ran)!r}, 'w').name")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from plugins.action.__environments import ActionModule, _Work
-from plugins.action.__verify import asks_for_any
+from plugins.action._environments import ActionModule, _Work
+from plugins.action._verify import asks_for_any
 from plugins.plugin_utils._frameworks.registry import FRAMEWORKS
 from plugins.plugin_utils._frameworks.tensorflow.role import TensorFlowRole
 from plugins.plugin_utils._settings.declaration import Settings

@@ -2,7 +2,7 @@
 
 import pytest
 
-from plugins.action import __plan
+from plugins.action import _plan
 from plugins.module_utils._base.errors import StackError
 from plugins.module_utils._frameworks.tensorflow import binaries
 from plugins.plugin_utils._base.refusal import RefusalError
@@ -213,4 +213,4 @@ def test_a_lock_leaves_it_out_and_a_bundle_refuses():
     assert list(entries) == ["plain"]
     assert [each["code"] for each in planned["warnings"]] == ["not-locked"]
     with pytest.raises(RefusalError, match="'own'"):
-        __plan._require_bundleable(planned)
+        _plan._require_bundleable(planned)

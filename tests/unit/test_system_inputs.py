@@ -13,7 +13,7 @@ import yaml
 from plugins.module_utils._base.errors import StackError
 from plugins.module_utils._base.secret import Login, Secret, for_no_log_option, from_no_log_option, logins
 from plugins.module_utils._contracts.system_calls import DockerCall, DriverCall, RocmCall, SystemAccess, ToolkitsCall
-from plugins.modules import __driver, __gpu_software
+from plugins.modules import _driver, _gpu_software
 from plugins.plugin_utils._formats.mirrors import SOURCES, Mirrors
 from plugins.plugin_utils._settings.declaration import Settings
 from plugins.plugin_utils._settings.gpu_host import GpuHost
@@ -164,7 +164,7 @@ def test_a_batch_is_checked_before_the_rollout_needs_it():
 
 @pytest.mark.parametrize(
     ("module", "call"),
-    [(__driver, DriverCall), (__gpu_software, ToolkitsCall), (__gpu_software, RocmCall), (__gpu_software, DockerCall)],
+    [(_driver, DriverCall), (_gpu_software, ToolkitsCall), (_gpu_software, RocmCall), (_gpu_software, DockerCall)],
 )
 def test_a_module_takes_exactly_what_the_controller_sends(monkeypatch, module, call):
     declare = Mock(side_effect=SystemExit)

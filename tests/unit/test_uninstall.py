@@ -11,7 +11,7 @@ import pytest
 from ansible import context
 from ansible.errors import AnsibleError
 
-from plugins.lookup import __targets as targets
+from plugins.lookup import _targets as targets
 from plugins.module_utils._base import stored
 from plugins.module_utils._base.errors import StackError
 from plugins.module_utils._base.file_lock import locked

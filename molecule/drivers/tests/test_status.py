@@ -57,7 +57,7 @@ def test_under_dnf_an_advisory_marks_a_security_update(new_server, driver, vendo
     assert held(entry, "nvidia-driver-cuda") == ["580.95.05", "595.45.04"]
 
     request = {"framework": "jax", "root": "/srv/lab", "rung": "compute", "user": None, "metrics": None}
-    steps = [{"gpulab.stack.__scheduled_check": {"requests": [{**request, "schedule": "daily"}]}}]
+    steps = [{"gpulab.stack._scheduled_check": {"requests": [{**request, "schedule": "daily"}]}}]
     ansible.tasks(host, steps, become=True).succeeded()
     host.run("mkdir /srv/lab; systemctl restart gpulab-check.service", check=False)  # It finds no environment.
     installed = status(host)["installed"]

@@ -144,7 +144,8 @@ def _strings(toml: str) -> Iterator[str]:
 
 
 def _values(key: str, toml: str) -> list[str]:
-    return [each for value in re.findall(rf"(?<![\w-]){key}\s*=\s*({_VALUE})", toml) for each in _strings(value)]
+    found = re.findall(rf"""(?<![\w-]){key}["']?\s*=\s*({_VALUE})""", toml)
+    return [each for value in found for each in _strings(value)]
 
 
 def _tables(toml: str) -> list[str]:

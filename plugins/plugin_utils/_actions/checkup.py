@@ -24,7 +24,7 @@ def examine(action: StackAction, facts: Facts, catalog: Catalog) -> Examination:
     request = doctor_request(action.settings, facts, catalog)
     titles = listing(each.title for each in FRAMEWORKS.values())
     action.doing(f"examining the host, and starting each {titles}")
-    evidence: Evidence = action.on_host("gpulab.stack.__doctor", request=request)["evidence"]
+    evidence: Evidence = action.on_host("gpulab.stack._doctor", request=request)["evidence"]
     return {"evidence": evidence, "excluded": request["excluded"]}
 
 

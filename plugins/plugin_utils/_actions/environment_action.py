@@ -84,7 +84,7 @@ class EnvironmentAction(StackAction):
             "look_only": False,
         }
         options = {"request": verification, "staging": staging, "shared_root": request["shared_root"]}
-        found = cast(StagedChecks, self.on_host("gpulab.stack.__verify", **options))
+        found = cast(StagedChecks, self.on_host("gpulab.stack._verify", **options))
         if not found["checks"]:
             return []
         (check,) = found["checks"]
@@ -112,11 +112,11 @@ class EnvironmentAction(StackAction):
 
         def call(needs: BuildNeeds | None) -> Json:
             if needs is None:
-                return self.on_host("gpulab.stack.__conda_env", **options)
+                return self.on_host("gpulab.stack._conda_env", **options)
             files = self._from_bundle(bundle, needs) if bundle else self._tools(needs, addresses)
             uploads = {name: self._send(name, file, number) for number, (name, file) in enumerate(files.items())}
             self.doing(f"{request['name']}: {_first_step(request['recipe'])}")
-            answer = self.on_host("gpulab.stack.__conda_env", **options, uploads=uploads)
+            answer = self.on_host("gpulab.stack._conda_env", **options, uploads=uploads)
             self.drop_uploads()
             return answer
 

@@ -91,7 +91,7 @@ def resolved_on_host(
 
     def call(uploads: dict[str, str]) -> TrialResults:
         options = {"request": request, "mirrors": for_no_log_option(addresses), "uploads": uploads}
-        return cast(TrialResults, action.on_host("gpulab.stack.__try_packages", **options))
+        return cast(TrialResults, action.on_host("gpulab.stack._try_packages", **options))
 
     answer = call({})
     if "tools" not in answer:

@@ -1,10 +1,10 @@
 ---
 - name: Check the settings
-  gpulab.stack.__check_settings:
+  gpulab.stack._check_settings:
   register: __conda_env_settings
 
 - name: Manage the environment
-  gpulab.stack.__conda_env:
+  gpulab.stack._conda_env:
   register: conda_env_result
 
 - name: Set up shells

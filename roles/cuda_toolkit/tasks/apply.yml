@@ -1,5 +1,5 @@
 ---
 - name: Change and verify the toolkits
-  gpulab.stack.__gpu_software:
+  gpulab.stack._gpu_software:
     role: cuda_toolkit
   register: cuda_toolkit_result

@@ -1,5 +1,5 @@
 ---
 - name: Rehearse what the toolkits need
-  gpulab.stack.__gpu_software:
+  gpulab.stack._gpu_software:
     role: cuda_toolkit
     rehearse: true

@@ -1,5 +1,5 @@
 ---
 - name: Give Docker the GPUs
-  gpulab.stack.__gpu_software:
+  gpulab.stack._gpu_software:
     role: gpu_containers
   register: gpu_containers_result

@@ -1,5 +1,5 @@
 ---
 - name: Rehearse what Docker needs
-  gpulab.stack.__gpu_software:
+  gpulab.stack._gpu_software:
     role: gpu_containers
     rehearse: true

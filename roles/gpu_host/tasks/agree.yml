@@ -1,7 +1,7 @@
 ---
 # One round of gpu_host_same_versions, which plugins/plugin_utils/_plan/agreement.py explains.
 - name: Choose the newest versions that suit all hosts # noqa: run-once[task] (only the linear strategy comes here)
-  gpulab.stack.__plan:
+  gpulab.stack._plan:
     step: choose
   run_once: true
   register: __gpu_host_agreement

@@ -3,7 +3,7 @@
 - name: Build the environments, and hand the result on
   block:
     - name: Build each environment beside the one in use, verify it, and switch to it
-      gpulab.stack.__environments:
+      gpulab.stack._environments:
         role: "{{ __gpu_host_for | default('site') }}"
       register: __gpu_host_frameworks_result
   always:
@@ -11,5 +11,5 @@
       ansible.builtin.import_tasks: results.yml
 
 - name: Require that each one passed
-  gpulab.stack.__require:
+  gpulab.stack._require:
     problem: "{{ __gpu_host_frameworks_result.msg | default(__gpu_host_frameworks_result.problem) }}"

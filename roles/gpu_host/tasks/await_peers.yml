@@ -6,4 +6,4 @@
 
 - name: Await the other hosts' offers
   ansible.builtin.set_fact:
-    __gpu_host_rollout: "{{ lookup('gpulab.stack.__rollout', 'at', 'awaits-peers') }}"
+    __gpu_host_rollout: "{{ lookup('gpulab.stack._rollout', 'at', 'awaits-peers') }}"

@@ -3,5 +3,5 @@
   ansible.builtin.import_tasks: prepare.yml
 
 - name: Time the idle GPUs and the CPU
-  gpulab.stack.__benchmark:
+  gpulab.stack._benchmark:
   register: gpu_host_benchmark_result

@@ -1,4 +1,4 @@
 ---
 - name: Detect the GPUs and what is installed
-  gpulab.stack.__detect:
+  gpulab.stack._detect:
   register: __gpu_host_detection

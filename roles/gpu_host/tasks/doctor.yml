@@ -3,5 +3,5 @@
   ansible.builtin.import_tasks: prepare.yml
 
 - name: Gather the evidence and judge it
-  gpulab.stack.__doctor:
+  gpulab.stack._doctor:
   register: gpu_host_doctor_result

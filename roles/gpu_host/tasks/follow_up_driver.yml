@@ -8,5 +8,5 @@
   when: __gpu_host_driver_problem | length > 0
 
 - name: Require that the driver is as planned
-  gpulab.stack.__require:
+  gpulab.stack._require:
     problem: "{{ __gpu_host_driver_problem }}"

@@ -1,3 +1,3 @@
 ---
 - name: Gather the tools and the environments' packages
-  gpulab.stack.__bundle:
+  gpulab.stack._bundle:

@@ -5,7 +5,7 @@
     name: gpulab.stack.{{ __gpu_host_step.role }}
     tasks_from: "{{ __gpu_host_step.file }}"
     rolespec_validate: false
-  loop: "{{ lookup('gpulab.stack.__rollout', 'agenda', 'system') }}"
+  loop: "{{ lookup('gpulab.stack._rollout', 'agenda', 'system') }}"
   loop_control:
     loop_var: __gpu_host_step
     label: "{{ __gpu_host_step.file }}"

@@ -1,6 +1,6 @@
 ---
 - name: Check the settings
-  gpulab.stack.__check_settings:
+  gpulab.stack._check_settings:
     role: "{{ __gpu_host_for | default('site') }}"
     whole_stack: true
   register: __gpu_host_settings

@@ -8,6 +8,6 @@
       when: __gpu_host_driver_progress.after_hook | length > 0
 
     - name: Resume the host in Slurm, and note that it is back in service
-      gpulab.stack.__driver:
+      gpulab.stack._driver:
         role: "{{ __gpu_host_driver }}"
         step: resumed

@@ -1,6 +1,6 @@
 ---
 - name: Find the environments' root
-  gpulab.stack.__place:
+  gpulab.stack._place:
     root: "{{ gpu_host_result.plan.internal.conda_env.root }}"
     shared_root: "{{ gpu_host_result.plan.internal.conda_env.shared_root }}"
   register: __gpu_host_place

@@ -1,5 +1,5 @@
 ---
 # The settings are not checked, since what is installed does not depend on them.
 - name: List what is installed
-  gpulab.stack.__status:
+  gpulab.stack._status:
   register: __gpu_host_status_result

@@ -6,7 +6,7 @@
 - name: Verify every environment in use, and hand the result on
   block:
     - name: Verify every environment in use
-      gpulab.stack.__verify:
+      gpulab.stack._verify:
         role: "{{ __gpu_host_for | default('site') }}"
       register: __gpu_host_frameworks_result
   always:
@@ -14,5 +14,5 @@
       ansible.builtin.import_tasks: results.yml
 
 - name: Require that each one passed
-  gpulab.stack.__require:
+  gpulab.stack._require:
     problem: "{{ __gpu_host_frameworks_result.msg | default(__gpu_host_frameworks_result.problem) }}"

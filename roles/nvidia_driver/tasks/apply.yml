@@ -4,7 +4,7 @@
   when: __gpu_host_rollout.drivers.nvidia_driver.before_hook | length > 0
 
 - name: Change and verify the driver
-  gpulab.stack.__driver:
+  gpulab.stack._driver:
     role: nvidia_driver
     step: apply
   register: nvidia_driver_result

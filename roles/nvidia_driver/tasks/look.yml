@@ -1,6 +1,6 @@
 ---
 - name: Rehearse what the driver needs
-  gpulab.stack.__driver:
+  gpulab.stack._driver:
     role: nvidia_driver
     step: look
     alone: "{{ __nvidia_driver_alone | default(false) }}"

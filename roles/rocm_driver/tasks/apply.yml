@@ -4,7 +4,7 @@
   when: __gpu_host_rollout.drivers.rocm_driver.before_hook | length > 0
 
 - name: Change and verify the driver
-  gpulab.stack.__driver:
+  gpulab.stack._driver:
     role: rocm_driver
     step: apply
   register: rocm_driver_result

@@ -1,6 +1,6 @@
 ---
 - name: Change and check ROCm, and who may use the GPUs
-  gpulab.stack.__gpu_software:
+  gpulab.stack._gpu_software:
     role: rocm_driver
     alone: "{{ __rocm_driver_alone | default(false) }}"
   register: rocm_driver_libraries_result

@@ -1,6 +1,6 @@
 ---
 - name: Rehearse what the driver needs
-  gpulab.stack.__driver:
+  gpulab.stack._driver:
     role: rocm_driver
     step: look
     alone: "{{ __rocm_driver_alone | default(false) }}"
@@ -12,6 +12,6 @@
     __gpu_host_rollout: "{{ rocm_driver_result.rollout }}"
 
 - name: Rehearse what ROCm needs, if the driver is to change
-  gpulab.stack.__gpu_software:
+  gpulab.stack._gpu_software:
     role: rocm_driver
     rehearse: true

@@ -4,7 +4,7 @@
     __gpulab_keeps_failures: false # noqa: var-naming[no-role-prefix] (the rescue below needs the whole result)
   block:
     - name: Build the wheel, and keep it on the controller
-      gpulab.stack.__tensorflow_build:
+      gpulab.stack._tensorflow_build:
         step: build
         job: "{{ __tensorflow_build_job }}"
       delegate_to: "{{ __tensorflow_build_job.builder }}"

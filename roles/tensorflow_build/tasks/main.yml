@@ -1,14 +1,14 @@
 ---
 - name: Check the settings
-  gpulab.stack.__check_settings:
+  gpulab.stack._check_settings:
 
 - name: Read the state and the build host
-  gpulab.stack.__tensorflow_build_jobs:
+  gpulab.stack._tensorflow_build_jobs:
     step: settings
   register: __tensorflow_build_settings
 
 - name: Stop the builds and delete their folder
-  gpulab.stack.__tensorflow_build:
+  gpulab.stack._tensorflow_build:
     step: remove
   delegate_to: "{{ __tensorflow_build_settings.builder }}"
   throttle: 1

@@ -1,0 +1,91 @@
+"""Sets up what verifies a host after the run: the scheduled check, and under the playbook bake an image's own.
+
+A host has one of each, for all its frameworks. With `look_only` it only refuses what cannot work.
+"""
+
+from __future__ import annotations
+
+from ..module_utils._base.errors import StackError
+from ..module_utils._base.stored import Json
+from ..module_utils._base.text import listing
+from ..module_utils._contracts.verification_requests import DEFAULT_METRICS, CheckRequest
+from ..plugin_utils._actions.framework_action import FrameworkAction
+from ..plugin_utils._actions.stack_action import Arguments, Result
+from ..plugin_utils._frameworks import registry
+from ..plugin_utils._plan.image_target import ImageTarget
+from ..plugin_utils._settings.conda_env import CondaEnv
+from ..plugin_utils._settings.framework_role import FrameworkRole
+from ..plugin_utils._settings.gpu_host import GpuHost
+from ..plugin_utils._settings.nvidia_roles import NvidiaDriverRole
+from ..plugin_utils._settings.playbooks import Playbooks
+
+
+class ActionModule(FrameworkAction):
+    def perform(self, arguments: Arguments) -> Result:
+        look_only, answers, removed = bool(arguments.get("look_only")), [], []
+        if any(role.check_schedule for role in self.roles):
+            self._require_one_metrics_file()
+            requests = [*map(self._for_the_timer, self.roles)]
+            options = {"requests": requests, "slurm": self.settings.of(GpuHost).slurm, "look_only": look_only}
+            answers.append(self.on_host("gpulab.stack._scheduled_check", **options))
+        if self.bakes:
+            answers.append(self._seal(look_only=look_only))
+            removed = answers[-1]["removed"]
+        if not answers:
+            return {"skipped": True}
+        if look_only:
+            return {}
+        result: dict[str, object] = {"changed": any(each["changed"] for each in answers)}
+        if warnings := [warning for each in answers for warning in each.get("warnings", [])]:
+            result["warnings"] = warnings
+        return self.with_diff(result, [f"delete {path}" for path in removed])
+
+    def _require_one_metrics_file(self) -> None:
+        naming = [role for role in self.roles if role.check_metrics != DEFAULT_METRICS]
+        if len({role.check_metrics for role in naming}) > 1:
+            variables = listing(role.variable("check_metrics") for role in naming)
+            raise StackError(f"{variables} differ, and one check writes one file. Set only one of them.")
+
+    def _for_the_timer(self, role: FrameworkRole) -> CheckRequest:
+        # An image builder stops at a low rung, which is too little for the machines that boot its image.
+        rung = role.check_rung or ("compute" if self.bakes else role.verify)
+        metrics = None if role.check_metrics == DEFAULT_METRICS else role.check_metrics
+        return {**self.verification(role, rung), "schedule": role.check_schedule, "metrics": metrics}
+
+    def _seal(self, *, look_only: bool) -> Json:
+        self._require_a_builder()
+        self._require_fitting_settings()
+        target = ImageTarget(registry.plan_request(self.settings, self.facts), self.plan, self.roles)
+        answer = self.on_host(
+            "gpulab.stack._image",
+            request=target.request([self.verification(role, role.check_rung or "compute") for role in self.roles]),
+            on_failure=self.settings.of(Playbooks).image_on_failure,
+            own_runners=target.own_runners,
+            signed=self.settings.of(NvidiaDriverRole).secure_boot,
+            look_only=look_only,
+        )
+        return {**answer, "warnings": [*answer.get("warnings", []), *target.warnings]}
+
+    def _require_a_builder(self) -> None:
+        facts = self.facts
+        if not facts["privileged"]:
+            raise StackError("bake needs root. Run it with --become.")
+        if (facts["nvidia_driver"] or facts["amdgpu_driver"]) and not facts["container"]:
+            raise StackError(
+                "bake deletes signing keys and caches, and this host runs a GPU driver. Use a builder with none."
+            )
+        if facts["verified_gpus"] and not facts["container"]:
+            raise StackError(
+                "bake deletes signing keys and caches, and this host's GPUs have been verified here, so it is a server "
+                "whose driver is down. Use a builder with no GPU."
+            )
+
+    def _require_fitting_settings(self) -> None:
+        if not (self.plan["environments"] or self.plan["gpus_declared"]):
+            raise StackError("Name the GPUs that the image is for in gpu_host_gpus.")
+        undecided = [role for role in self.roles if self.planned(role) and role.accelerator != "cpu"]
+        if undecided and not self.plan["gpus_declared"]:
+            settings = listing(f"{role.variable('accelerator')}: cpu" for role in undecided)
+            raise StackError(f"Name the GPUs that the image is for in gpu_host_gpus, or set {settings}.")
+        if self.settings.of(CondaEnv).shared_root:
+            raise StackError("An image holds its own environments. Unset conda_env_shared_root.")
