@@ -72,8 +72,8 @@ def test_an_ecc_error_drains_the_node_under_a_job_and_its_cure_resumes_it(cluste
         assert cluster.reason.startswith("gpulab.stack health check (")
         assert "2 uncorrected ECC errors" in cluster.reason
         nvidia_smi_says(cluster.host, {"ecc.errors.uncorrected.volatile.total": 0})
-        # Beside a job it proves too little to clear the node.
-        cluster.host.run("systemctl start gpulab-check || ! journalctl --unit gpulab-check")
+        # Beside a job it proves too little to clear the node. `start` could join the timer's run, which saw the fault.
+        cluster.host.run("systemctl restart gpulab-check || ! journalctl --unit gpulab-check")
         await_health_checks(cluster.host)
         assert (cluster.state, cluster.jobs) == ("ALLOCATED+DRAIN", [f"{job} RUNNING"])
     cluster.await_state("IDLE")
