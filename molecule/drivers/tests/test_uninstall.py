@@ -56,7 +56,7 @@ def test_all_but_the_driver_goes(host, bare, vendor, driver, tmp_path):
     leftovers.assert_documented(with_driver, leftovers.listing(host))
     assert uninstall(host).succeeded().changed == 0
     host.reboot()
-    assert "Tesla T4" in host.out("nvidia-smi --list-gpus", "alice")
+    assert "Tesla T4" in host.out("nvidia-smi --query-gpu=name", "alice")
 
 
 def test_a_later_run_removes_the_driver(host, bare, hooks):

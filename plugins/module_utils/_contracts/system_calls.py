@@ -79,7 +79,7 @@ class DriverCall(TypedDict):
     goes_on_after: list[DriverStatus]  # After these answers another call follows, so the host stays locked for it.
 
 
-class StepAnswer(DriverResult):
+class StepAnswer(DriverResult):  # pylint: disable=duplicate-bases
     """What a host says after one step of a driver role."""
 
     upkeep: bool  # Whether the package manager's settings needed correcting.

@@ -23,7 +23,7 @@ def examine(root: Sysroot, facts: HardwareFacts, requests: Sequence[Verification
     unseen: list[str] = []
     cards = health.read(root, facts, unseen)
     for each in unseen:
-        print(f"Not checked: {each}", file=sys.stderr)
+        print(f"Not checked: {each}", file=sys.stderr)  # pylint: disable=ansible-bad-function
     faults = card_faults.of(cards, facts, switched=nvidia_fabric.kind(root) is not None) if cards else []
     unused = _unused(facts, requests) if faults else []
     faults = [each._replace(serious=False) if each.address in unused else each for each in faults]

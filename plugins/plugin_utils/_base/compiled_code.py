@@ -16,19 +16,22 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Sequence, cast
 
+from ansible.utils.collection_loader import AnsibleCollectionConfig
+
 from .folders import COLLECTION, cache_folder
 
 
 def keep(plugins: str) -> None:
     """From now on, load the shared code below this package. Without a private cache, leave that to Ansible."""
-    with contextlib.suppress(OSError, RuntimeError):  # The second: the user has no home.
+    with contextlib.suppress(OSError, RuntimeError, ValueError):  # The user has no home, or Ansible has no finder.
+        place = sys.meta_path.index(AnsibleCollectionConfig.collection_finder)  # Other hooks keep their precedence.
         folder = cache_folder() / "bytecode"
         if _owner(folder) == os.geteuid():  # Under `sudo -E`, the home is another user's.
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)  # Nobody can put another folder in its place.
             status = os.fstat(handle)
             if status.st_uid == os.geteuid() and not status.st_mode & 0o077:
-                sys.meta_path.insert(0, _Finder(plugins, handle))
+                sys.meta_path.insert(place, _Finder(plugins, handle))
 
 
 def _owner(path: Path) -> int:
