@@ -52,7 +52,8 @@ def roll_back(verification: Verification, current: Generation, number: int | Non
                 "busy. Run again when they are free, or name another."
             )
     if any(each["status"] == "failed" for each in checks):
-        return {"changed": False, "checks": checks, "story": []}
+        story = f"{name} was not rolled back, and stays at generation {current.number}."
+        return {"changed": False, "checks": checks, "story": [story]}
     Environment(layout, name, check_mode=verification.check_mode).return_to(target, finishing.renew)
     verb = "would go" if verification.check_mode else "went"
     return {

@@ -42,7 +42,7 @@ def for_the_report(result: Json, task: Mapping[str, object]) -> KeptFailure:
     does not apply its `no_log` to the result that a rescue gets, so that is done here.
     """
     failure = whole(result)
-    if str(task["action"]).startswith("gpulab.stack.__"):
+    if str(task["action"]).startswith("gpulab.stack._"):
         return failure
     found = HostFailure.of(failure["result"])
     causes = "\n".join(dict.fromkeys(filter(None, found.messages)))
