@@ -64,8 +64,8 @@ class ActionModule(StackAction):
                 yield host, result["plan"]
 
     def _conclude(self, host: str) -> TensorFlowBuildResult:
-        leader = self.task_vars["hostvars"][self.task_vars["_tensorflow_build_jobs"]["leader"]]
-        found: _Found = leader["_tensorflow_build_jobs"]
+        leader = self.task_vars["hostvars"][self.task_vars["__tensorflow_build_jobs"]["leader"]]
+        found: _Found = leader["__tensorflow_build_jobs"]
         outcomes: list[_Outcome] = leader["__tensorflow_build_outcomes"]
         problem = found["problems"].get(host, "")
         for job, outcome in zip(found["jobs"], outcomes, strict=True):
