@@ -165,8 +165,10 @@ class GenerationBuild:
 
     def _install_wheels(self, target: Generation, chosen: list[PipPin]) -> None:
         packages = uploads.wheels(self._recipe, chosen) if self._recipe.bundled else chosen
-        fresh = {*map(_release, self._fetched)}  # uv has just checked these.
-        cache.prepare_wheels(self._layout, [each for each in packages if _release(each) not in fresh], self._seals)
+        fresh = {*map(_name_and_version, self._fetched)}  # uv has just checked these.
+        cache.prepare_wheels(
+            self._layout, [each for each in packages if _name_and_version(each) not in fresh], self._seals
+        )
         wheels.Wheels(target, self._recipe, target.workspace).install(packages, self._uncached(packages, "pip"))
 
     def _finish(self, target: Generation, lock: Pins, began: float) -> None:
@@ -198,9 +200,11 @@ class GenerationBuild:
 
     def _uncached(self, packages: list[_Pin], kind: _Kind) -> list[_Pin]:
         """The packages that must be downloaded. The others are in the cache, and are linked and not copied."""
-        cached = {_release(each) for other in generation.all_finished(self._layout) for each in other.lock[kind]}
-        cached.update(map(_release, self._fetched if kind == "pip" else []))
-        return [each for each in packages if _release(each) not in cached]
+        cached = {
+            _name_and_version(each) for other in generation.all_finished(self._layout) for each in other.lock[kind]
+        }
+        cached.update(map(_name_and_version, self._fetched if kind == "pip" else []))
+        return [each for each in packages if _name_and_version(each) not in cached]
 
     def _space(self, packages: list[_Pin], kind: _Kind) -> float:
         return sum(each["size"] or 0 for each in self._uncached(packages, kind)) * _GROWTH[kind]
@@ -212,7 +216,7 @@ class GenerationBuild:
             self._layout.require_space(needed, f"installing the {kind} packages of '{self._name}'", folder)
 
 
-def _release(package: CondaPin | PipPin) -> tuple[str, str | None]:
+def _name_and_version(package: CondaPin | PipPin) -> tuple[str, str | None]:
     return package["name"], package["version"]
 
 

@@ -258,8 +258,9 @@ class Environment:
             own = history.read(self._layout, self._name)
             if own in pasts:
                 pasts.remove(own)
-            used, in_use = own.used or ([in_use.number] if in_use else []), target
+            used = own.used or ([in_use.number] if in_use else [])  # As `_switch` fills an empty history.
             pasts.append(history.History([*dict.fromkeys([target.number, *used])]))
+            in_use = target
         kept = {number for past in pasts for number in past.used[: self._upkeep.keep]}
         if self._layout.shared:
             kept |= {past.staged for past in pasts if past.staged}
