@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -145,14 +146,15 @@ class GenerationBuild:
             cache.prepare_wheels(self._layout, missing, self._seals)
             return missing
 
+        preferences = self._preferences()
         cache.prepare_conda(self._layout, from_conda, self._seals)
-        with early_wheels.fetching(target, self._recipe, from_conda, self._preferences(), admit) as self._fetched:
+        with early_wheels.fetching(target, self._recipe, from_conda, preferences, admit) as self._fetched:
             conda.install(self._layout, self._recipe, from_conda, target.prefix, target.workspace)
         chosen: Pins = {"conda": from_conda, "pip": self._recipe.locked["pip"] if self._recipe.locked else []}
         if self._recipe.pip and not self._recipe.locked:
 
             def resolve(beside: dict[str, str]) -> list[PipPin]:
-                return wheels.Wheels(target, self._recipe, target.workspace).resolve(self._preferences(), beside)
+                return wheels.Wheels(target, self._recipe, target.workspace).resolve(preferences, beside)
 
             chosen = joint_choice.choose(self._layout, self._recipe, from_conda, resolve)
         if chosen["conda"] != from_conda:
@@ -198,11 +200,13 @@ class GenerationBuild:
             return [*self._recipe.preferences, *kept]
         return self._recipe.preferences
 
+    @functools.cached_property
+    def _other_locks(self) -> list[Pins]:
+        return [each.lock for each in generation.all_finished(self._layout)]
+
     def _uncached(self, packages: list[_Pin], kind: _Kind) -> list[_Pin]:
         """The packages that must be downloaded. The others are in the cache, and are linked and not copied."""
-        cached = {
-            _name_and_version(each) for other in generation.all_finished(self._layout) for each in other.lock[kind]
-        }
+        cached = {_name_and_version(each) for lock in self._other_locks for each in lock[kind]}
         cached.update(map(_name_and_version, self._fetched if kind == "pip" else []))
         return [each for each in packages if _name_and_version(each) not in cached]
 

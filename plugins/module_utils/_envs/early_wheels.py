@@ -68,9 +68,14 @@ class _EarlyWheels(Wheels):
     def __init__(self, target: Generation, recipe: Recipe, python: str, is_given_up: Callable[[], bool]) -> None:
         workspace = target.workspace / "early"
         workspace.mkdir()
-        super().__init__(target, dataclasses.replace(recipe, wheels_first=True), workspace)
-        self._python = ["--python", sys.executable, f"--python-version={python}"]
-        self._until = self._is_given_up = is_given_up
+        self._unwanted = workspace / "installed"
+        super().__init__(
+            target,
+            dataclasses.replace(recipe, wheels_first=True),
+            workspace,
+            python_options=["--python", sys.executable, f"--python-version={python}"],
+            until=lambda: is_given_up() or self._has_all(),
+        )
 
     def expected(self, preferences: list[str]) -> list[PipPin]:
         packages = self._recipe.locked["pip"] if self._recipe.locked else self.resolve(preferences, {})
@@ -80,17 +85,14 @@ class _EarlyWheels(Wheels):
         """uv has no command that only downloads. It installs once it has every wheel, and is stopped just then."""
         if not packages:
             return []
-        unwanted = self._workspace / "installed"
-
-        def has_all() -> bool:
-            return any(not each.name.startswith(".") for each in unwanted.glob("*"))
-
-        self._until = lambda: self._is_given_up() or has_all()
         with progress.step(f"downloading {count(len(packages), 'wheel')}", download_measure(packages)):
-            self._uv(*self._installing(packages, []), f"--target={unwanted}")
-        arrived = packages if has_all() else []
-        shutil.rmtree(unwanted, ignore_errors=True)  # Deleting these hard links later would break the cache's seals.
+            self._uv(*self._installing(packages, []), f"--target={self._unwanted}")
+        arrived = packages if self._has_all() else []
+        shutil.rmtree(self._unwanted, ignore_errors=True)  # Deleting these hard links later would break the seals.
         return arrived
+
+    def _has_all(self) -> bool:
+        return any(not each.name.startswith(".") for each in self._unwanted.glob("*"))
 
     def _builder(self, requirements: Sequence[str]) -> NoReturn:
         raise StackError("A source package can be read only with the environment's own Python.")

@@ -30,13 +30,21 @@ _Reader = Callable[[str], str]
 
 class Wheels:
     def __init__(
-        self, generation: Generation, recipe: Recipe, workspace: Path, platform: Platform | None = None
+        self,
+        generation: Generation,
+        recipe: Recipe,
+        workspace: Path,
+        platform: Platform | None = None,
+        *,
+        python_options: Sequence[str] = (),
+        until: Callable[[], bool] | None = None,
     ) -> None:
+        """`python_options` give uv another Python than the generation's. uv is stopped once `until` returns true."""
         self._generation = generation
         self._platform = [f"--python-platform={platform.for_uv}"] if platform else []
         self._program = tools.path(generation.layout, "uv")
-        self._python = ["--python", str(generation.python)]
-        self._until: Callable[[], bool] | None = None  # What makes uv stop early.
+        self._python = python_options or ["--python", str(generation.python)]
+        self._until = until
         self._recipe = recipe
         self._workspace = workspace
         self._share = CondaShare(recipe, generation.distributions())
