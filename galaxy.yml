@@ -1,7 +1,7 @@
 ---
 namespace: gpulab
 name: stack
-version: 1.0.0
+version: 2.0.0
 readme: README.md
 authors:
   - gpulab.stack contributors

@@ -67,3 +67,6 @@ security_fixes:
   - >-
     Root - The scheduled check no longer follows a link with which the exporter's user could make root write elsewhere.
     A host gets this fix when you run ``site`` with ``tensorflow_check_schedule`` set.
+  - >-
+    Root - A package that the host's ``uv.toml`` lists under ``no-binary`` is refused. uv used to build it with the
+    installing user's rights and credentials.

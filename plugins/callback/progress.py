@@ -6,6 +6,7 @@ DOCUMENTATION = r"""
 name: progress
 type: stdout
 short_description: A quiet view of a run, with progress bars
+version_added: 2.0.0
 author: gpulab.stack contributors (!UNKNOWN)
 description:
   - Shows what each host is doing in place of this collection's tasks, with a progress bar on downloads and builds.

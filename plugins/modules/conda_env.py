@@ -80,9 +80,11 @@ options:
     type: bool
     default: false
   test_command:
+    version_added: 2.0.0
     description: A shell command that must succeed in a new build, as an ordinary user, before the switch to it.
     type: str
   skip_imports:
+    version_added: 2.0.0
     description: The packages or modules that are not imported, because they cannot be imported by design.
     type: list
     elements: str

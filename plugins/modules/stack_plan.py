@@ -147,9 +147,11 @@ options:
     type: str
     default: auto
   nvidia_driver_vgpu_installer:
+    version_added: 2.0.0
     description: The file of the driver for a host with a vGPU. Only its name is read.
     type: str
   nvidia_driver_vgpu_checksum:
+    version_added: 2.0.0
     description: The SHA-256 of that file. A web address needs it.
     type: str
   cuda_toolkit_version:
