@@ -32,6 +32,13 @@ breaking_changes:
   - >-
     Runner images - ``bake`` refuses a builder on which DKMS signs with a key that you supplied, where 1.0.0 deleted
     that key. Move the key that the message names off the builder.
+  - >-
+    Runner images - On a newly baked image, a check that failed at boot is not repeated when a runner starts, so a card
+    that fails only sometimes cannot pass on a second try. After a repair, reboot or delete
+    ``/run/gpulab-verify.unpassed``.
+  - >-
+    Runner images - ``examples/ci/gpu.yml`` now requires a lock, and powers off a machine that fails its check. If you
+    pass that file to ``bake``, run ``lock`` first, and remove ``gpu_host_image_on_failure`` to keep such machines up.
 minor_changes:
   - >-
     Verification - Inside a Slurm job and on MIG, verification tests the cards or instances that its process was
@@ -52,7 +59,7 @@ minor_changes:
     driver and Docker. ``gpu_host_image_wait`` says how long the check at boot waits for the driver. Runner units may be
     patterns, and one that matches nothing is named.
   - >-
-    Runner images - The examples for CI use a lock and pin their tools. One starts an ephemeral GitHub runner with
+    Runner images - The examples for CI pin their tools. One starts an ephemeral GitHub runner with
     cloud-init.
 bugfixes:
   - >-

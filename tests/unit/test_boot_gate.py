@@ -1,11 +1,13 @@
 """An image is made for the machines that boot it, and holds their runners back until they pass."""
 
+import contextlib
 import os
 import re
 import shutil
 import subprocess
 import sys
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 import yaml
@@ -179,6 +181,7 @@ def test_baking_again_changes_only_what_the_settings_change(tmp_path, monkeypatc
 @pytest.fixture
 def boot(tmp_path, monkeypatch, capsys):
     """Runs the check on made-up hardware. Each pause takes no time, and does the next of `meanwhile`."""
+    (tmp_path / "run").mkdir()
 
     def run(image, *meanwhile, arguments=("--boot",)):
         clock, events = SimpleNamespace(now=0), iter(meanwhile)
@@ -226,6 +229,21 @@ def test_wrong_numbers_get_no_second_try(boot, tmp_path, monkeypatch):
     cuda_answers(monkeypatch, listed, wrong, right)
     status, waited, said = boot(request("T4", **ALONE))
     assert (status, waited, "wrong numbers" in said) == (1, 0, True)
+
+
+@pytest.mark.parametrize("failure", [StackError("wrong numbers"), KeyboardInterrupt()])
+def test_a_runner_that_starts_later_does_not_repeat_a_failed_check(boot, tmp_path, monkeypatch, failure):
+    Hardware(tmp_path).plug("0000:01:00.0", T4, "nvidia")
+    image = request("T4", gpu_host_image_wait=0, **ALONE)
+    cuda_answers(monkeypatch, {"devices": [{"address": "0000:01:00.0", "computes": True}]})
+    assert [boot(image)[0] for _ in range(2)] == [0, 0]
+    with monkeypatch.context() as once, contextlib.suppress(KeyboardInterrupt):
+        once.setattr(nvidia_proof, "_ask", Mock(side_effect=failure))
+        assert boot(image)[0] == 1
+    status, _, said = boot(image)
+    assert (status, "has failed its check since it booted" in said) == (1, True)
+    (tmp_path / re.search(r"delete /(\S+)\.$", said)[1]).unlink()
+    assert boot(image)[0] == 0
 
 
 def test_amds_driver_must_offer_the_card(boot, tmp_path):

@@ -12,8 +12,6 @@ from tests.lab.machines import CARD_ADDRESS, PATIENCE
 from tests.lab.servers import eventually
 from tools.bootstrap import CHECKOUT
 
-pytestmark = pytest.mark.slow
-
 RUNNERS = "actions.runner.ephemeral.service gitlab-runner.service"
 # cloud-init reads only its seed on the disk, leaves the network alone, and runs only the modules that the example uses.
 CLOUD = """datasource_list: [NoCloud]
@@ -113,3 +111,6 @@ def test_without_it_the_gate_stays_shut_and_the_command_runs_once(new_machine, i
     assert host.run("test -e /tmp/registered", check=False).returncode
     assert host.out("cat /run/failed") == "replace me, 100%"
     assert "1 or more GPUs, and this one has 0" in host.console
+    # cloud-init started the runner after the check had failed, and that gave the machine no second try.
+    said = host.out("journalctl --unit gpulab-verify --output cat")
+    assert (said.count("holding back gitlab-runner"), "has failed its check since it booted" in said) == (1, True)

@@ -25,12 +25,14 @@ from . import booted_gpus, runners
 T = TypeVar("T")
 AT_BOOT = "--boot"
 _PAUSE_SECONDS = 5
+_UNPASSED = "/run/gpulab-verify.unpassed"
 
 
 def main(settings: ImageRequest) -> int:
     at_boot = sys.argv[1:] == [AT_BOOT]
     try:
-        if not _Gate(settings, Sysroot(), at_boot=at_boot).opens():
+        gate = _Gate(settings, Sysroot(), at_boot=at_boot)
+        if not (_unless_it_failed(gate, Sysroot()) if at_boot else gate.opens()):
             return 1
         if sys.argv[1:] and not at_boot:
             os.execvp(sys.argv[1], sys.argv[1:])  # noqa: S606
@@ -38,6 +40,24 @@ def main(settings: ImageRequest) -> int:
         _say(str(error))
         return 1
     return 0
+
+
+def _unless_it_failed(gate: _Gate, root: Sysroot) -> bool:
+    """Make a failure last until the next boot, because systemd repeats a failed check for each runner that starts.
+
+    The mark is set beforehand, so that it also stands for a check that crashed or hung.
+    """
+    mark = root.path(_UNPASSED)
+    if mark.exists():
+        raise StackError(
+            "This machine has failed its check since it booted; journalctl --unit gpulab-verify shows why. "
+            f"When you have mended the fault, reboot or delete {_UNPASSED}."
+        )
+    mark.touch()
+    if not gate.opens():
+        return False
+    mark.unlink()
+    return True
 
 
 class _Gate:
