@@ -8,6 +8,7 @@
       ansible.builtin.user:
         name: runner
 
+    # GitHub stops giving jobs to a runner 30 days after a newer release. Then raise the version and its checksum.
     - name: Download it
       ansible.builtin.get_url:
         url: https://github.com/actions/runner/releases/download/v2.336.0/actions-runner-linux-x64-2.336.0.tar.gz

@@ -1,6 +1,8 @@
 #cloud-config
 # User data for the image of runner.pkr.hcl. The machine takes one job from GitHub Actions, and powers off.
-# Put the encoded_jit_config that GitHub's API generate-jitconfig returns in the place of JIT_CONFIG.
+# Replace JIT_CONFIG with what this command prints, once for each machine. The runner gets only the labels named here.
+#   gh api repos/OWNER/REPOSITORY/actions/runners/generate-jitconfig -f name=NAME -F runner_group_id=1 \
+#     -f 'labels[]=self-hosted' -f 'labels[]=linux' -f 'labels[]=gpu' --jq .encoded_jit_config
 write_files:
   - path: /etc/actions-runner.env
     permissions: "0600"

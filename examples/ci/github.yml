@@ -6,7 +6,7 @@ permissions:
   contents: read
 jobs:
   test:
-    runs-on: [self-hosted, linux]
+    runs-on: [self-hosted, linux, gpu]
     steps:
       - name: Stop if the machine failed its verification at boot
         run: systemctl is-active gpulab-verify.service
