@@ -23,7 +23,7 @@ def stale_pages() -> dict[Path, str]:
         **{page: reference.variables(group, page) for page, group in of_settings.items()},
         docs / "modules.md": reference.modules(docs / "modules.md"),
         docs / "findings.md": knowledge.findings(),
-        docs.parent / "explanation" / "planning.md": knowledge.refusals(),
+        docs / "refusals.md": knowledge.refusals(),
         docs / "nvidia.md": knowledge.nvidia_systems(),
         docs / "amd.md": knowledge.rocm_systems(),
     }

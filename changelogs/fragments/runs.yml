@@ -22,7 +22,7 @@ minor_changes:
     ``gpu_groups``.
   - >-
     Playbooks - Every boolean setting takes all of Ansible's spellings, such as ``y`` and ``t``, and
-    ``ansible-doc -t role`` shows each variable's type and choices.
+    each variable's description in ``ansible-doc -t role`` names its type and choices.
   - >-
     Playbooks - The report says what to check when a host cannot be reached, and names a task of yours that failed. It
     also names the Keras back end that trained, and its JSON lists each environment's imports. The HTML page leaves out

@@ -29,6 +29,10 @@ breaking_changes:
     Security - ``gpu_host_user_scripts`` now defaults to ``auto``. The doctor and the benchmark still run users' shell
     files and activation scripts, but those can no longer change the user's home. On a host that cannot enforce this
     they are not run, and the report says so. Set ``gpu_host_user_scripts: true`` to run them unprotected, as before.
+minor_changes:
+  - >-
+    Root folder - It has a new folder, ``venv-links``, to which every user can add a link, as to ``/tmp``. Virtual
+    environments register there, so that the generation under them is not deleted.
 security_fixes:
   - >-
     Credentials - The code of source packages, and pip inside a container image, no longer get root's ``.netrc`` or

@@ -27,11 +27,13 @@ PCI_IDS = "#\tVersion: 2098.01.01\n10de  NVIDIA Corporation\n\t2fff  GB202 [GeFo
 
 def test_a_rule(monkeypatch):
     def new_rule(candidate):
+        """It is new."""
         return "is ruled out"
 
     monkeypatch.setattr(rules, "RULES", (new_rule, *rules.RULES))
     assert refusal().code == "new-rule"
-    assert "`new-rule`" in knowledge.refusals()
+    assert "| `new-rule` | It is new. |" in knowledge.refusals()
+    assert all(each.__doc__ for each in rules.RULES)
 
 
 def test_a_gpu():

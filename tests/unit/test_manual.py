@@ -112,4 +112,4 @@ def test_it_has_every_refusal():
     calls = (node for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func) == "RefusalError")
     codes = {call.args[0].value for call in calls if isinstance(call.args[0], ast.Constant)}
     assert "lock-stale" in codes
-    assert codes - spans("explanation/planning.md") == set()
+    assert codes - spans("reference/refusals.md") == set()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Iterator
 from itertools import chain
 
@@ -12,7 +13,7 @@ from plugins.plugin_utils._frameworks.doctors import DOCTORS
 from plugins.plugin_utils._frameworks.registry import FRAMEWORKS
 from plugins.plugin_utils._solver import rules
 
-from .markdown import codes, table
+from .markdown import table
 
 
 def findings() -> str:
@@ -31,7 +32,8 @@ def _findings() -> Iterator[str]:
 
 def refusals() -> str:
     own = [rule for framework in FRAMEWORKS.values() for rule in framework.rules]
-    return codes(map(rules.code_of, rules.with_those_of(own)))
+    rows = [(f"`{rules.code_of(rule)}`", inspect.cleandoc(rule.__doc__ or "")) for rule in rules.with_those_of(own)]
+    return table(("code", "cause"), rows)
 
 
 def nvidia_systems() -> str:

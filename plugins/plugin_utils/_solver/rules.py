@@ -1,6 +1,7 @@
 """The rules that every framework's builds must pass. A rule's name is the code of its refusal.
 
 A rule returns None to let a candidate pass. Otherwise it returns a sentence without its subject, which is the release.
+Its docstring is its row in docs/reference/refusals.md.
 """
 
 from __future__ import annotations
@@ -26,11 +27,13 @@ CONDA_FORGE_GLIBC = "2.17"
 
 
 def variant(candidate: Candidate) -> str | None:
+    """The build is not the variant that you asked for."""
     wanted = candidate.wish.options.get("variant")
     return f"is not the variant {wanted}" if wanted and wanted != candidate.build.variant else None
 
 
 def machine_type(candidate: Candidate) -> str | None:
+    """The release has no wheel for the host's CPU architecture, or none with GPU support."""
     arch = candidate.machine.arch
     if arch not in candidate.build.machines:
         return f"has no wheel for {arch}"
@@ -42,6 +45,7 @@ def machine_type(candidate: Candidate) -> str | None:
 
 
 def cpu_instructions(candidate: Candidate) -> str | None:
+    """The CPU lacks instructions that the build uses, such as AVX."""
     machine = candidate.machine
     if machine.arch != "x86_64" or machine.cpu_flags is None:
         return None
@@ -51,6 +55,7 @@ def cpu_instructions(candidate: Candidate) -> str | None:
 
 
 def glibc(candidate: Candidate) -> str | None:
+    """The host's C library is too old, or is not glibc."""
     have, need = candidate.machine.glibc, max(candidate.build.glibc, CONDA_FORGE_GLIBC, key=versions.numeric_order)
     if have is not None and versions.numeric_order(have) < versions.numeric_order(need):
         return f"needs glibc {need}, and this host has {have or 'another C library'}"
@@ -61,6 +66,7 @@ def glibc(candidate: Candidate) -> str | None:
 
 
 def no_toolkit(candidate: Candidate) -> str | None:
+    """The release needs a CUDA that neither conda-forge nor the package index has."""
     toolkit = candidate.build.toolkit
     if toolkit and not (toolkit.conda or toolkit.pip or toolkit.extra or toolkit.included):
         return f"needs CUDA {toolkit.cuda} for a GPU, which neither conda-forge nor the package index has"
@@ -68,6 +74,7 @@ def no_toolkit(candidate: Candidate) -> str | None:
 
 
 def gpu_too_old(candidate: Candidate) -> str | None:
+    """The build has no code that one of the cards can run."""
     for card in candidate.cards_on_ptx:
         if not candidate.build.kernels.serve(card.capability):
             return f"has no code for {_described(card)}"
@@ -75,6 +82,7 @@ def gpu_too_old(candidate: Candidate) -> str | None:
 
 
 def cuda_for_gpu(candidate: Candidate) -> str | None:
+    """The build's CUDA does not support one of the cards."""
     toolkit = candidate.build.toolkit
     for card in candidate.nvidia_cards:
         need = candidate.catalog.architecture(card.capability)
@@ -84,6 +92,7 @@ def cuda_for_gpu(candidate: Candidate) -> str | None:
 
 
 def rocm_for_gpu(candidate: Candidate) -> str | None:
+    """The build or its ROCm does not support one of the cards."""
     measured = candidate.build.gfx_targets
     served = [route.card for route in candidate.routes if route.target in measured or not measured]
     lacking = [_described(card) for card in candidate.cards if candidate.build.rocm and card not in served]
@@ -91,7 +100,7 @@ def rocm_for_gpu(candidate: Candidate) -> str | None:
 
 
 def one_override(candidate: Candidate) -> str | None:
-    """HSA_OVERRIDE_GFX_VERSION applies to every card that a process sees."""
+    """One AMD card needs `HSA_OVERRIDE_GFX_VERSION`, which applies to all cards and would break another."""
     routes = candidate.routes
     forced = next((route for route in routes if route.override), None)
     for route in routes:
@@ -104,6 +113,7 @@ def one_override(candidate: Candidate) -> str | None:
 
 
 def pcie_atomics(candidate: Candidate) -> str | None:
+    """An AMD card needs PCIe atomics, and its slot has none."""
     for route in candidate.routes:
         if lacks_atomics(route.card, candidate.catalog):
             return (
@@ -114,6 +124,7 @@ def pcie_atomics(candidate: Candidate) -> str | None:
 
 
 def known_defect(candidate: Candidate) -> str | None:
+    """The release was withdrawn, or is known not to work in this setup."""
     if candidate.build.yanked and not candidate.hold:
         return "was withdrawn by its publisher"
     for defect in candidate.defects:
@@ -124,6 +135,7 @@ def known_defect(candidate: Candidate) -> str | None:
 
 
 def rocm_for_os(candidate: Candidate) -> str | None:
+    """The build's ROCm does not support the cards on this operating system or kernel."""
     rocm, machine = candidate.build.rocm, candidate.machine
     if rocm is None or machine.has(rocm):  # An installed ROCm is taken to run here.
         return None
@@ -137,6 +149,7 @@ def rocm_for_os(candidate: Candidate) -> str | None:
 
 
 def amdgpu_missing(candidate: Candidate) -> str | None:
+    """The host lacks a suitable amdgpu driver, and this run cannot install one."""
     machine, barrier = candidate.machine, candidate.situation.policy.amdgpu_barrier
     if candidate.build.rocm is None or barrier is None or machine.wsl:
         return None
@@ -148,6 +161,7 @@ def amdgpu_missing(candidate: Candidate) -> str | None:
 
 
 def rocm_missing(candidate: Candidate) -> str | None:
+    """The host lacks the build's ROCm, and this run cannot install it."""
     rocm, barrier = candidate.build.rocm, candidate.situation.policy.rocm_barrier
     if rocm is None or barrier is None or candidate.build.carries_rocm:
         return None
@@ -157,6 +171,7 @@ def rocm_missing(candidate: Candidate) -> str | None:
 
 
 def wsl(candidate: Candidate) -> str | None:
+    """The card or the ROCm release is not supported under WSL2."""
     if not candidate.machine.wsl:
         return None
     for card in candidate.nvidia_cards:
@@ -167,11 +182,13 @@ def wsl(candidate: Candidate) -> str | None:
 
 
 def released_later(candidate: Candidate) -> str | None:
+    """The release came out after the date that you gave."""
     as_of = candidate.wish.as_of
     return f"came out after {as_of}" if as_of and candidate.build.date > as_of else None
 
 
 def python(candidate: Candidate) -> str | None:
+    """The release has no wheel for the Python that you asked for."""
     if candidate.runnable_pythons:
         return None
     if any(versions.allows_series(candidate.wish.python, each) for each in ("2.7", "3.4", "3.5")):
@@ -180,17 +197,20 @@ def python(candidate: Candidate) -> str | None:
 
 
 def second_framework(candidate: Candidate) -> str | None:
+    """A framework among your packages cannot share an environment with this build."""
     guest = candidate.unwelcome
     return f"cannot share an environment with your {listing(guest.lines)}: {guest.why_not}" if guest else None
 
 
 def companion(candidate: Candidate) -> str | None:
+    """One of your packages is known not to work with this release."""
     newest = candidate.shared_pythons[0]
     row = None if candidate.pythons else candidate.objection(newest)
     return f"is ruled out, because {row.message}" if row else None
 
 
 def driver_too_old(candidate: Candidate) -> str | None:
+    """NVIDIA's driver is too old for the build's CUDA or for its GPU code."""
     if candidate.build.toolkit is None or candidate.driver is None:
         return None
     cuda = candidate.build.toolkit.cuda
@@ -202,14 +222,17 @@ def driver_too_old(candidate: Candidate) -> str | None:
 
 
 def hashed_defect(candidate: Candidate) -> str | None:
+    """Your requirements pin, with a hash, a package that is known to be faulty on these cards."""
     return constraints.settle(candidate.wish, candidate.defects, candidate.pythons[0]).hashed_pin()
 
 
 def memory(candidate: Candidate) -> str | None:
+    """The host has too little memory to import the framework and verify it."""
     return too_little_memory(candidate.machine, candidate.build.accelerator)
 
 
 def own_wheel(candidate: Candidate) -> str | None:
+    """Your own wheel does not suit this host."""
     return candidate.obstacle or None
 
 

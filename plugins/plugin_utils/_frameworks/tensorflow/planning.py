@@ -36,6 +36,7 @@ from .tables import TensorFlowTables, tested_versions
 
 
 def keras(candidate: Candidate) -> str | None:
+    """You asked for Keras 3, which this TensorFlow does not use."""
     wants_3 = candidate.wish.options.get("keras") == "3"
     return "has no Keras 3" if wants_3 and candidate.build.traits["keras"] != "3" else None
 
