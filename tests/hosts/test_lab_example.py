@@ -1,41 +1,14 @@
 """examples/lab as it is shipped, with the commands of its README. Its hosts, mirror and git server are the lab's."""
 
 import json
-import shutil
 
 import pytest
 
-from tests.lab import collection, mirror, tiny_channel
+from tests.lab import mirror, tiny_channel
+from tests.lab.example_lab import Lab
 from tests.lab.hardware import H100, T4
-from tools.bootstrap import CHECKOUT
 
 MIRROR_PASSWORD = "p@ss/hunter2 #1"  # What the example's vault holds.
-
-
-class Lab:
-    def __init__(self, folder):
-        self.folder = shutil.copytree(CHECKOUT / "examples/lab", folder / "lab")
-        (folder / "vault-password").write_text("open-sesame")
-        self.env = {"ANSIBLE_VAULT_PASSWORD_FILE": str(folder / "vault-password"), "ANSIBLE_NOCOLOR": "true"}
-        clone = collection.repository(folder)
-        collection.call("git", "branch", "-M", "main", cwd=clone).succeeded()
-        redirect = {
-            "GIT_CONFIG_COUNT": "1",
-            "GIT_CONFIG_KEY_0": f"url.{clone.as_uri()}.insteadOf",
-            "GIT_CONFIG_VALUE_0": "https://git.example.org/lab/gpulab-stack.git",
-        }
-        self.run("ansible-galaxy collection install -r requirements.yml", env=redirect)
-
-    def connect(self, name, host, **variables):
-        file = self.folder / f"inventory/host_vars/{name}.json"
-        file.parent.mkdir(exist_ok=True)
-        file.write_text(json.dumps({**host.connection(), **variables}))
-
-    def run(self, command, controller=None, env=None):
-        """With only the collection that the example's ansible.cfg finds."""
-        words = ["env", "--unset=ANSIBLE_COLLECTIONS_PATH", *command.split()]
-        variables = {**self.env, **(env or {})}
-        return collection.call(*words, cwd=self.folder, controller=controller, env=variables).succeeded()
 
 
 @pytest.fixture(scope="module")
