@@ -5,6 +5,7 @@ import hashlib
 import http.server
 import json
 import random
+import re
 import threading
 
 import pytest
@@ -205,6 +206,15 @@ def test_a_container_may_follow_a_plain_conda_environment_of_its_name():
 def test_a_papers_patch_release_is_offered_the_image_of_its_series(pin):
     (offer,) = (each for each in refusal("RTX 3090", **pin).alternatives if "container" in each["summary"])
     assert environment("RTX 3090", **offer["environments"][0])["image"] == NGC_1
+
+
+@pytest.mark.parametrize("line", ["tensorflow==1.15", "tensorflow-gpu==1.15.0"])
+@pytest.mark.parametrize("settings", [{}, {"runtime": "container"}, {"runtime": "container", "version": "1.15"}])
+def test_the_offered_image_works_while_the_papers_pin_stays(line, settings):
+    offer = next(each for each in refusal("RTX 3090", packages=[line], **settings).alternatives if NGC_1 in str(each))
+    changes = dict(re.findall(r'(\w+): "(.*?)"', offer["summary"]))
+    assert changes["version"] == "1.15.5"
+    assert environment("RTX 3090", packages=[line], **{**settings, **changes})["image"] == NGC_1
 
 
 def test_no_image_is_offered_for_a_fault_that_it_shares():

@@ -32,7 +32,8 @@ def other_runtimes(situation: Situation, wishes: Wishes, refusal: RefusalError) 
         return
     contained = _contained(wish)
     tries = [contained] if wish.runtime == "native" else []
-    if patch := re.fullmatch(r"==(\d+\.\d+)\.\d+", wish.version):  # Images exist for only a few patch releases.
+    # Images exist for only a few patch releases. In a requirement, ==1.15 pins one too: 1.15.0.
+    if patch := re.search(r"==(\d+\.\d+)(\.\d+)?(,|$)", wish.version):
         tries.append(dataclasses.replace(contained, version=f"=={patch.group(1)}.*"))
     if wish.runtime == "container":
         tries.append(dataclasses.replace(contained, version=""))
@@ -72,6 +73,9 @@ def _offer(image: ImageChoice, asked: Wish) -> str:
     before = asked.pins()
     pins = {**dict.fromkeys(before, ""), **image.wish.pins()}
     shown = {**pins, "version": versions.series(image.version)}
+    if not versions.matches(image.version, asked.listed_version):
+        # A setting overrules the user's requirements only if it contradicts them, which their own series does not.
+        pins["version"] = shown["version"] = image.version
     changes = ", ".join(f'{key}: "{shown[key]}"' for key in pins if pins[key] != before.get(key))
     grade = "" if image.grade == "native" else f", graded {image.grade}"
     return (
