@@ -69,6 +69,8 @@ class ActionModule(StackAction):
                 work.add(kind)
             new = work.entries([host.name for host, *__ in hosts], self._unlisted)
             before, after = file.text(old), file.text(new)
+            if given.lock and not (kinds or path.exists()):  # The other playbooks demand the file, even an empty one.
+                before = ""
             changes = [*map(redact, work.changes(new))]  # A lock of release 1.0.0 may hold a token.
             if before != after and not self._task.check_mode:
                 for each in paths:

@@ -105,6 +105,12 @@ def test_lock_writes_from_a_yaml_inventory_and_keeps_copies_alike(project, tmp_p
     assert ["  hosts:\n  - here\n  - new\n" in each.read_text() for each in copies] == [True, True]
 
 
+def test_a_lock_that_is_demanded_is_written_for_a_host_with_no_environment(project):
+    project.set(gpu_host_lock=True, tensorflow_environments=[])
+    assert [project.run("lock").succeeded().changed for _ in range(2)] == [1, 0]
+    project.run("plan").succeeded().says(f"Lock {project.lock}")
+
+
 def test_a_stored_lock_outlives_a_new_constraint_and_the_plan_names_it(project):
     project.lock.write_text(STORED.read_text().replace("'2.36'", "'2.17'"))
     cap = {"code": "cap", "constraints": ["numpy<2"], "message": "a newer NumPy breaks it"}
