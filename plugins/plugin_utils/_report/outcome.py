@@ -242,7 +242,9 @@ class HostOutcome:
         kernels = {each["name"] for each in every_environment(plan) if each["jupyter_kernel"]} if plan else set()
         for result in self._frameworks if done else ():
             for check in result.get("checks", []):
-                switched = check["status"] == "passed" and not result.get("failed")
+                # Another environment's failure need not have held this one back.
+                is_in_use = not result.get("failed") or check["name"] in result.get("changes", {})
+                switched = check["status"] == "passed" and is_in_use
                 yield from lines.of_check(check, switched=switched, kernel=check["name"] in kernels)
         # A part of the system has a row with its steps already, so another is worth it only for its packages.
         told = [each for each in self._changes if each["kind"] == "environment" or each["packages"]]
