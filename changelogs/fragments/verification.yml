@@ -63,6 +63,12 @@ minor_changes:
     cloud-init.
 bugfixes:
   - >-
+    Verification - On a host with a driver and no environment, the scheduled check always failed. It now checks the
+    cards and the driver.
+  - >-
+    Runner images - ``bake`` refuses a builder with a GPU before it installs the driver, and not afterwards. For an
+    image with no environment, ``lock`` writes the empty lock that ``gpu_host_lock`` demands.
+  - >-
     Verification - Verification and the doctor turn TF32 off on every release and image. With NVIDIA's builds of
     TensorFlow 1.15 they could blame a healthy card for rounding.
   - >-

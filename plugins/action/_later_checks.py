@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from ..module_utils._base.errors import StackError
 from ..module_utils._base.stored import Json
-from ..module_utils._base.text import listing
+from ..module_utils._base.text import label, listing
+from ..module_utils._contracts.facts import Vendor
 from ..module_utils._contracts.verification_requests import DEFAULT_METRICS, CheckRequest
 from ..plugin_utils._actions.framework_action import FrameworkAction
 from ..plugin_utils._actions.stack_action import Arguments, Result
@@ -18,6 +19,7 @@ from ..plugin_utils._settings.framework_role import FrameworkRole
 from ..plugin_utils._settings.gpu_host import GpuHost
 from ..plugin_utils._settings.nvidia_roles import NvidiaDriverRole
 from ..plugin_utils._settings.playbooks import Playbooks
+from ..plugin_utils._settings.rocm_driver import RocmDriverRole
 
 
 class ActionModule(FrameworkAction):
@@ -50,12 +52,25 @@ class ActionModule(FrameworkAction):
         # An image builder stops at a low rung, which is too little for the machines that boot its image.
         rung = role.check_rung or ("compute" if self.bakes else role.verify)
         metrics = None if role.check_metrics == DEFAULT_METRICS else role.check_metrics
-        return {**self.verification(role, rung), "schedule": role.check_schedule, "metrics": metrics}
+        request: CheckRequest = {**self.verification(role, rung), "schedule": role.check_schedule, "metrics": metrics}
+        if not self.planned(role):
+            request["driver_alone"] = self._vendors_with_a_driver()
+        return request
+
+    def _vendors_with_a_driver(self) -> list[Vendor]:
+        if self.bakes:  # The builder has none of the image's cards.
+            return self._image().vendors if self.plan["gpus_declared"] else []
+        amdgpu = self.facts["amdgpu_driver"]
+        runs: dict[Vendor, object] = {"amd": amdgpu and amdgpu["compute_nodes"], "nvidia": self.facts["nvidia_driver"]}
+        return [vendor for vendor, driver in runs.items() if driver]
+
+    def _image(self) -> ImageTarget:
+        return ImageTarget(registry.plan_request(self.settings, self.facts), self.plan, self.roles)
 
     def _seal(self, *, look_only: bool) -> Json:
         self._require_a_builder()
         self._require_fitting_settings()
-        target = ImageTarget(registry.plan_request(self.settings, self.facts), self.plan, self.roles)
+        target = self._image()
         answer = self.on_host(
             "gpulab.stack._image",
             request=target.request([self.verification(role, role.check_rung or "compute") for role in self.roles]),
@@ -79,6 +94,11 @@ class ActionModule(FrameworkAction):
                 "bake deletes signing keys and caches, and this host's GPUs have been verified here, so it is a server "
                 "whose driver is down. Use a builder with no GPU."
             )
+        for_another_kernel = self.settings.of(NvidiaDriverRole).kernel or self.settings.of(RocmDriverRole).kernel
+        loads_drivers = self.plan["gpus_declared"] and not (facts["container"] or for_another_kernel)
+        vendors = self._image().vendors if loads_drivers else []
+        if cards := listing(label(gpu) for gpu in facts["gpus"] if gpu["vendor"] in vendors and not gpu["passthrough"]):
+            raise StackError(f"This builder has {cards}, so it would load the image's driver. Use one with no GPU.")
 
     def _require_fitting_settings(self) -> None:
         if not (self.plan["environments"] or self.plan["gpus_declared"]):

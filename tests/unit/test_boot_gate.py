@@ -273,4 +273,4 @@ def test_the_packed_program_runs_alone_and_fails_closed(tmp_path):
     command = [sys.executable, "-I", "gpulab-verify", "touch", "job"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert (done.returncode, (tmp_path / "job").exists()) == (1, False)
-    assert done.stderr == "gpulab-verify: This machine has no GPU of the vendor that the image is for.\n"
+    assert done.stderr == "gpulab-verify: This machine has no GPU of the vendor that it was set up for.\n"

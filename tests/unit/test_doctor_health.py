@@ -185,6 +185,29 @@ def scheduled(patient, monkeypatch, tmp_path):
     return lambda: (check.main({"requests": [request], "metrics": str(file)}), samples(file.read_text()))
 
 
+@pytest.mark.parametrize(
+    ("answer", "asked", "status"),
+    [
+        ({"devices": [{"address": FIRST}, {"address": SECOND}]}, {"jax": ["nvidia"]}, 0),
+        ({"devices": [{"address": FIRST}]}, {"jax": ["nvidia"]}, 1),
+        ({"status": 2, "error": "cuInit failed with CUDA_ERROR_OUT_OF_MEMORY"}, {"jax": ["nvidia"]}, 0),
+        ({"devices": [{"address": FIRST}, {"address": SECOND}]}, {"jax": ["nvidia"], "pytorch": []}, 1),
+    ],
+)
+def test_without_environments_the_scheduled_check_judges_the_driver(
+    patient, monkeypatch, tmp_path, answer, asked, status
+):
+    patient.nvidia(H100, H100)
+    monkeypatch.setattr(check, "Sysroot", lambda: Sysroot(patient.hardware.root))
+    monkeypatch.setattr(check.unattended.nvidia_proof, "_ask", lambda *_: {"closed_nodes": [], **answer})
+    monkeypatch.setattr(check.verdict, "FILE", tmp_path / "verdict")
+    request = {"root": str(tmp_path / "root"), "rung": "compute", "user": None, "metrics": None}
+    requests = [{**request, "framework": name, "driver_alone": each} for name, each in asked.items()]
+    assert check.main({"requests": requests, "metrics": str(tmp_path / "gpulab.prom"), "slurm": True}) == status
+    is_cleared = (check.verdict.last() or {}).get("faults") == []  # Only then does Slurm's health check resume it.
+    assert is_cleared == (status == 0)
+
+
 def test_the_scheduled_check_reads_a_busy_card(patient, scheduled, capsys):
     remapping(patient.smi(**{ERRORS: 0}), "Yes", "No")
     status, found = scheduled()

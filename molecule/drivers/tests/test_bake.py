@@ -122,3 +122,11 @@ def test_a_driver_alone_for_machines_with_nvswitches_and_secure_boot(folder, ven
         assert state(builder, "gpulab-verify") == state(builder, "nvidia-fabricmanager") == "active"
     finally:
         builder.remove()
+
+
+def test_a_builder_with_a_gpu_is_refused_before_it_gets_the_driver(new_server, vendor):
+    builder = new_server("debian12", T4)
+    before = builder.snapshot()
+    run = ansible.playbook("bake", builder, "--become", gpu_host_mirrors=vendor.mirrors(), gpu_host_gpus=["T4"])
+    run.failed_with("would load the image's driver")
+    assert builder.snapshot() == before

@@ -89,3 +89,14 @@ def test_frameworks_share_the_timer(host, site):
     assert site(tensorflow_check_schedule="daily").succeeded().changed == 0
     site(**jax, jax_check_schedule="never").succeeded()
     assert host.out("grep OnCalendar /etc/systemd/system/gpulab-check.timer") == "OnCalendar=daily"
+
+
+def test_a_host_with_only_a_driver_is_checked_by_its_cards(new_server, vendor):
+    bare = new_server("debian12", T4)
+    alone = {"gpu_host_mirrors": vendor.mirrors(), "tensorflow_environments": [], "nvidia_driver_verify": "driver"}
+    alone |= {"nvidia_driver_branch": 580, "tensorflow_check_schedule": "daily"}
+    ansible.playbook("site", bare, "--become", **alone).succeeded()
+    assert checked(bare)["gpulab_check_success",] == 1
+    assert ansible.playbook("site", bare, "--become", **alone).succeeded().changed == 0
+    bare.run("echo 999 > /etc/stand-in/cuinit-status")
+    assert checked(bare)["gpulab_check_success",] == 0

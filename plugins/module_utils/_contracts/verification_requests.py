@@ -11,7 +11,11 @@ from .facts import GpuIdentity, Vendor
 DEFAULT_METRICS = "/var/lib/prometheus/node-exporter/gpulab.prom"
 
 
-class VerificationRequest(TypedDict):
+class _VerificationOptions(TypedDict, total=False):
+    driver_alone: list[Vendor]  # For a scheduled check whose role has no environment: the vendors whose drivers run.
+
+
+class VerificationRequest(_VerificationOptions):
     framework: str  # The one whose role asks.
     root: str | None
     rung: Rung  # The one to reach.

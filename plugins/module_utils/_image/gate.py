@@ -8,6 +8,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import sys
 import time
@@ -74,9 +75,10 @@ class _Gate:
             self._patiently(lambda: booted_gpus.require_number(image, root))
             booted_gpus.start_driver(root)
         if image["driver_rung"]:
-            proof = self._patiently(lambda: booted_gpus.prove_driver(image, root, compute=False))
+            prove = functools.partial(unattended.prove_driver, image["vendors"], image["driver_user"], root)
+            proof = self._patiently(lambda: prove(compute=False))
             if image["driver_rung"] == "compute":  # A card that computes wrongly gets no second chance.
-                proof = booted_gpus.prove_driver(image, root, compute=True)
+                proof = prove(compute=True)
             _say(f"driver: {proof}")
         if image["docker"] and self._at_boot:
             _say(f"Docker: {self._patiently(lambda: booted_gpus.prove_docker(image, root))}")

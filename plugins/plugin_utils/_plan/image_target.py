@@ -9,6 +9,7 @@ from functools import cached_property
 
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.text import listing
+from ...module_utils._contracts.facts import Vendor
 from ...module_utils._contracts.plan import Plan
 from ...module_utils._contracts.verification_requests import ImageRequest, VerificationRequest
 from .._formats import values
@@ -40,6 +41,10 @@ class ImageTarget:
     plan: Plan
     roles: Sequence[FrameworkRole]
 
+    @property
+    def vendors(self) -> list[Vendor]:
+        return sorted({gpu.vendor for gpu in self._machine.gpus})
+
     def request(self, verifications: list[VerificationRequest]) -> ImageRequest:
         """`verifications` has one for each of the roles."""
         given, driver = self.builder.settings.of(Playbooks), self.builder.settings.of(NvidiaDriverRole)
@@ -58,7 +63,7 @@ class ImageTarget:
             "requests": verifications,
             "has_environments": bool(self.plan["environments"]),
             "runners": self._runners,
-            "vendors": sorted({gpu.vendor for gpu in self._machine.gpus}) if declared else ["amd", "nvidia"],
+            "vendors": self.vendors if declared else ["amd", "nvidia"],
             "gpu_count": given.image_gpu_count or (self._named.fewest_cards if needs_gpus else 0),
             "driver_rung": rung if needs_gpus and not uses_gpus else None,
             "driver_user": driver.verify_user or verifications[0]["user"],
