@@ -63,6 +63,9 @@ minor_changes:
     network, root or Ansible.
 bugfixes:
   - >-
+    Planning - A refusal offers a vendor's image that works, even if a requirements file pins another patch release,
+    such as ``tensorflow==1.15``.
+  - >-
     Planning - On a Jetson, the plan and the doctor say that its GPU needs NVIDIA's Jetson build. The plan used to give
     a CPU build without saying why, or offer an image for servers, and the doctor advised reseating the card.
   - >-
