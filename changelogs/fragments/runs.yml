@@ -29,6 +29,8 @@ minor_changes:
     columns that are empty for every host.
 bugfixes:
   - >-
+    Playbooks - The report no longer calls an environment "staged" that went into use while another one's build failed.
+  - >-
     Playbooks - The collection's archive now has ``tools/quickstart.py``, so the README's first command works without a
     clone.
   - >-

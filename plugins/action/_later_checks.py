@@ -9,7 +9,8 @@ from ..module_utils._base.errors import StackError
 from ..module_utils._base.stored import Json
 from ..module_utils._base.text import label, listing
 from ..module_utils._contracts.facts import Vendor
-from ..module_utils._contracts.verification_requests import DEFAULT_METRICS, CheckRequest
+from ..module_utils._contracts.system_requests import DriverRequest
+from ..module_utils._contracts.verification_requests import DEFAULT_METRICS, CheckRequest, DriverAlone
 from ..plugin_utils._actions.framework_action import FrameworkAction
 from ..plugin_utils._actions.stack_action import Arguments, Result
 from ..plugin_utils._frameworks import registry
@@ -19,7 +20,6 @@ from ..plugin_utils._settings.framework_role import FrameworkRole
 from ..plugin_utils._settings.gpu_host import GpuHost
 from ..plugin_utils._settings.nvidia_roles import NvidiaDriverRole
 from ..plugin_utils._settings.playbooks import Playbooks
-from ..plugin_utils._settings.rocm_driver import RocmDriverRole
 
 
 class ActionModule(FrameworkAction):
@@ -53,16 +53,25 @@ class ActionModule(FrameworkAction):
         rung = role.check_rung or ("compute" if self.bakes else role.verify)
         metrics = None if role.check_metrics == DEFAULT_METRICS else role.check_metrics
         request: CheckRequest = {**self.verification(role, rung), "schedule": role.check_schedule, "metrics": metrics}
-        if not self.planned(role):
-            request["driver_alone"] = self._vendors_with_a_driver()
+        if not self.plan["environments"] and (alone := self._driver_alone(request["user"])):
+            request["driver_alone"] = alone
         return request
 
-    def _vendors_with_a_driver(self) -> list[Vendor]:
+    def _driver_alone(self, user: str | None) -> DriverAlone | None:
+        """The cards whose driver this run looks after, if there are any."""
+        user = self.settings.of(NvidiaDriverRole).verify_user or user
         if self.bakes:  # The builder has none of the image's cards.
-            return self._image().vendors if self.plan["gpus_declared"] else []
-        amdgpu = self.facts["amdgpu_driver"]
-        runs: dict[Vendor, object] = {"amd": amdgpu and amdgpu["compute_nodes"], "nvidia": self.facts["nvidia_driver"]}
-        return [vendor for vendor, driver in runs.items() if driver]
+            return {"vendors": self._image().vendors, "addresses": [], "user": user} if self._drivers() else None
+        addresses = [address for each in self._drivers().values() for address in each["addresses"]]
+        return {"vendors": [*self._drivers()], "addresses": addresses, "user": user} if addresses else None
+
+    def _drivers(self) -> dict[Vendor, DriverRequest]:
+        planned = self.plan["internal"]
+        of_vendors: dict[Vendor, DriverRequest | None] = {
+            "amd": planned["rocm_driver"],
+            "nvidia": planned["nvidia_driver"],
+        }
+        return {vendor: each for vendor, each in of_vendors.items() if each}
 
     def _image(self) -> ImageTarget:
         return ImageTarget(registry.plan_request(self.settings, self.facts), self.plan, self.roles)
@@ -94,9 +103,8 @@ class ActionModule(FrameworkAction):
                 "bake deletes signing keys and caches, and this host's GPUs have been verified here, so it is a server "
                 "whose driver is down. Use a builder with no GPU."
             )
-        for_another_kernel = self.settings.of(NvidiaDriverRole).kernel or self.settings.of(RocmDriverRole).kernel
-        loads_drivers = self.plan["gpus_declared"] and not (facts["container"] or for_another_kernel)
-        vendors = self._image().vendors if loads_drivers else []
+        loaded = [vendor for vendor, each in self._drivers().items() if not (each["hands_off"] or each["kernel"])]
+        vendors = loaded if self.plan["gpus_declared"] else []
         if cards := listing(label(gpu) for gpu in facts["gpus"] if gpu["vendor"] in vendors and not gpu["passthrough"]):
             raise StackError(f"This builder has {cards}, so it would load the image's driver. Use one with no GPU.")
 

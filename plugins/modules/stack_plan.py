@@ -47,6 +47,7 @@ options:
         description: Letters, digits, dots, dashes and underscores. The default is its framework's name.
         type: str
       framework:
+        version_added: 2.0.0
         description: The framework that it is built around.
         type: str
         choices: [tensorflow, pytorch, jax]
@@ -80,6 +81,7 @@ options:
         type: str
         default: published
       variant:
+        version_added: 2.0.0
         description: A build by PyTorch's own label, such as V(cu126). Only for PyTorch.
         type: str
         default: auto
@@ -91,6 +93,7 @@ options:
         type: list
         elements: str
       conda_packages:
+        version_added: 2.0.0
         description: Packages from conda-forge.
         type: list
         elements: str
@@ -98,9 +101,11 @@ options:
         description: A requirements.txt, environment.yml or pyproject.toml on the controller.
         type: path
       test_command:
+        version_added: 2.0.0
         description: A shell command that must succeed in the environment before it is used.
         type: str
       skip_imports:
+        version_added: 2.0.0
         description: The packages or modules that the verification does not import.
         type: list
         elements: str

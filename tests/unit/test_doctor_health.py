@@ -10,6 +10,7 @@ import pytest
 
 from plugins.module_utils._base.sysroot import Sysroot
 from plugins.module_utils._detect import health, smi
+from plugins.module_utils._install.driver import nvidia_proof
 from plugins.module_utils._schedule import card_check, check
 from plugins.module_utils._system import services
 from plugins.module_utils._verify import card_faults
@@ -185,27 +186,33 @@ def scheduled(patient, monkeypatch, tmp_path):
     return lambda: (check.main({"requests": [request], "metrics": str(file)}), samples(file.read_text()))
 
 
+FULL = {"status": 2, "error": "cuInit failed with CUDA_ERROR_OUT_OF_MEMORY"}
+
+
 @pytest.mark.parametrize(
-    ("answer", "asked", "status"),
+    ("answer", "planned", "status", "is_cleared"),
     [
-        ({"devices": [{"address": FIRST}, {"address": SECOND}]}, {"jax": ["nvidia"]}, 0),
-        ({"devices": [{"address": FIRST}]}, {"jax": ["nvidia"]}, 1),
-        ({"status": 2, "error": "cuInit failed with CUDA_ERROR_OUT_OF_MEMORY"}, {"jax": ["nvidia"]}, 0),
-        ({"devices": [{"address": FIRST}, {"address": SECOND}]}, {"jax": ["nvidia"], "pytorch": []}, 1),
+        ({"devices": [{"address": FIRST}, {"address": SECOND}]}, [FIRST, SECOND], 0, True),
+        ({"devices": [{"address": FIRST}]}, [FIRST, SECOND], 1, False),
+        ({"devices": [{"address": FIRST}]}, [FIRST], 0, True),  # The other is excluded.
+        ({"devices": [{"address": FIRST}]}, [FIRST, "0000:99:00.0"], 1, False),  # One fell off the bus.
+        (FULL, [FIRST, SECOND], 0, False),
+        ({"devices": [{"address": FIRST}, {"address": SECOND}]}, None, 1, False),  # The environment is lost.
     ],
 )
 def test_without_environments_the_scheduled_check_judges_the_driver(
-    patient, monkeypatch, tmp_path, answer, asked, status
+    patient, monkeypatch, tmp_path, answer, planned, status, is_cleared
 ):
     patient.nvidia(H100, H100)
     monkeypatch.setattr(check, "Sysroot", lambda: Sysroot(patient.hardware.root))
-    monkeypatch.setattr(check.unattended.nvidia_proof, "_ask", lambda *_: {"closed_nodes": [], **answer})
+    monkeypatch.setattr(nvidia_proof, "_ask", lambda *_: {"closed_nodes": [], **answer})
     monkeypatch.setattr(check.verdict, "FILE", tmp_path / "verdict")
-    request = {"root": str(tmp_path / "root"), "rung": "compute", "user": None, "metrics": None}
-    requests = [{**request, "framework": name, "driver_alone": each} for name, each in asked.items()]
-    assert check.main({"requests": requests, "metrics": str(tmp_path / "gpulab.prom"), "slurm": True}) == status
-    is_cleared = (check.verdict.last() or {}).get("faults") == []  # Only then does Slurm's health check resume it.
-    assert is_cleared == (status == 0)
+    request = {"framework": "jax", "root": str(tmp_path / "root"), "rung": "compute", "user": None, "metrics": None}
+    if planned:
+        request["driver_alone"] = {"vendors": ["nvidia"], "addresses": planned, "user": None}
+    assert check.main({"requests": [request], "metrics": str(tmp_path / "gpulab.prom"), "slurm": True}) == status
+    # Only then does Slurm's health check resume a drained node.
+    assert ((check.verdict.last() or {}).get("faults") == []) == is_cleared
 
 
 def test_the_scheduled_check_reads_a_busy_card(patient, scheduled, capsys):

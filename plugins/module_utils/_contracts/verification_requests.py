@@ -11,8 +11,16 @@ from .facts import GpuIdentity, Vendor
 DEFAULT_METRICS = "/var/lib/prometheus/node-exporter/gpulab.prom"
 
 
+class DriverAlone(TypedDict):
+    """The cards that a driver must serve."""
+
+    vendors: list[Vendor]
+    addresses: list[str]  # Empty for an image, where every card of those vendors counts.
+    user: str | None
+
+
 class _VerificationOptions(TypedDict, total=False):
-    driver_alone: list[Vendor]  # For a scheduled check whose role has no environment: the vendors whose drivers run.
+    driver_alone: DriverAlone  # What the scheduled check verifies, if the plan has a driver and no environment.
 
 
 class VerificationRequest(_VerificationOptions):

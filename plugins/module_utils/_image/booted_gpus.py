@@ -10,7 +10,7 @@ from .._contracts.verification_requests import ImageRequest
 from .._detect import pci
 from .._envs.container import docker_run
 from .._install.driver.nvidia_driver import NODES_UNIT
-from .._install.unattended import cards_of
+from .._install.driver_alone import cards_of
 from .._system import services
 from .runners import UNITS
 

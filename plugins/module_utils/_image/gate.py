@@ -8,7 +8,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import sys
 import time
@@ -18,8 +17,8 @@ from .._base.errors import StackError
 from .._base.sysroot import Sysroot
 from .._base.text import listing
 from .._contracts.environment_results import Check
-from .._contracts.verification_requests import ImageRequest
-from .._install import unattended
+from .._contracts.verification_requests import DriverAlone, ImageRequest
+from .._install import driver_alone, unattended
 from .._verify.verification import remarks
 from . import booted_gpus, runners
 
@@ -75,10 +74,10 @@ class _Gate:
             self._patiently(lambda: booted_gpus.require_number(image, root))
             booted_gpus.start_driver(root)
         if image["driver_rung"]:
-            prove = functools.partial(unattended.prove_driver, image["vendors"], image["driver_user"], root)
-            proof = self._patiently(lambda: prove(compute=False))
+            wanted = DriverAlone(vendors=image["vendors"], addresses=[], user=image["driver_user"])
+            proof = self._patiently(lambda: driver_alone.prove(wanted, root, compute=False))
             if image["driver_rung"] == "compute":  # A card that computes wrongly gets no second chance.
-                proof = prove(compute=True)
+                proof = driver_alone.prove(wanted, root, compute=True)
             _say(f"driver: {proof}")
         if image["docker"] and self._at_boot:
             _say(f"Docker: {self._patiently(lambda: booted_gpus.prove_docker(image, root))}")

@@ -1,4 +1,4 @@
-"""The scheduled check's look at the cards' memory, NVLinks and driver. It is quick, and leaves running jobs alone."""
+"""The scheduled check's look at the cards' memory and NVLinks. It is quick, and leaves running jobs alone."""
 
 from __future__ import annotations
 
@@ -10,10 +10,9 @@ from .._base.sysroot import Sysroot
 from .._base.text import label
 from .._contracts.facts import HardwareFacts
 from .._contracts.verification_requests import VerificationRequest
-from .._detect import health, occupancy
+from .._detect import health
 from .._envs import generation
 from .._envs.layout import Layout
-from .._install import unattended
 from .._install.driver import nvidia_fabric
 from .._verify import card_faults
 from .metrics import CardReport
@@ -42,17 +41,6 @@ def sentences(cards: Sequence[CardReport], *, serious: bool) -> list[str]:
         for fault in card.faults
         if fault.serious == serious
     ]
-
-
-def driver_faults(root: Sysroot, requests: Sequence[VerificationRequest]) -> list[str]:
-    """On a host with no environment to verify, see that the driver offers each card. No kernel is run."""
-    vendors = unattended.driver_alone(requests)
-    try:
-        if vendors:
-            unattended.prove_driver(vendors, requests[0]["user"], root, compute=False)
-    except StackError as error:  # Even starting the driver can fail on a card that a job has filled.
-        return [] if occupancy.OUT_OF_MEMORY.search(str(error)) else [str(error)]
-    return []
 
 
 def _unused(facts: HardwareFacts, requests: Sequence[VerificationRequest]) -> list[str | None]:

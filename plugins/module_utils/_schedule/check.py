@@ -42,9 +42,6 @@ def main(settings: CheckSettings) -> int:
         serious = card_check.sentences(cards, serious=True)
         for line in (*serious, *card_check.sentences(cards, serious=False)):
             print(line, flush=True)  # A verification on a faulty card may hang.
-        for line in card_check.driver_faults(root, settings["requests"]):
-            print(line)
-            serious.append(line)
         try:
             coming = next_kernels(root, facts)
         except (StackError, OSError) as error:  # The verification matters more.

@@ -78,7 +78,6 @@ def _quick_look(settings: CheckSettings, root: Sysroot) -> list[str]:
         with interruption.when(lambda: time.monotonic() > deadline):
             cards = card_check.examine(root, host.hardware(root), settings["requests"])
             faults += card_check.sentences(cards, serious=True)
-            faults += card_check.driver_faults(root, settings["requests"])
             faults += beside_jobs.failures(beside_jobs.up_to_the_driver(settings["requests"], root))
     except interruption.Interrupted:
         faults.append(f"The GPUs or their driver did not answer in {_LOOK_SECONDS} seconds.")
