@@ -55,7 +55,7 @@ def test_a_fleet_tries_once_before_any_change_and_never_again(new_host, tmp_path
     settings = {"ansible_become": True, "tensorflow_version": "2.16.1", "tensorflow_verify": "libraries"}
     project = Project(tmp_path, "yaml", connections, **settings, tensorflow_packages=["numpy==2.1.0"])
     refused = project.run("site").failed_with("you require numpy==2.1.0, but", "numpy==1.26.4 in place of")
-    assert refused.output.count(TRYING) == 1
+    assert refused.times_begun(TRYING) == 1
     assert [each.out("find /opt /tmp -name '*gpulab*'") for each in hosts] == ["", ""]
 
     project.set(tensorflow_packages=["numpy==1.24.3"])
@@ -63,7 +63,7 @@ def test_a_fleet_tries_once_before_any_change_and_never_again(new_host, tmp_path
     again = project.run("site", "--limit=cpu0").succeeded()
     assert (again.changed, TRYING in again.output) == (0, False)
 
-    assert project.run("lock").succeeded().output.count(TRYING) == 1
+    assert project.run("lock").succeeded().times_begun(TRYING) == 1
     locked = project.run("site", "--limit=cpu1").succeeded()
     assert TRYING not in locked.output
     assert hosts[1].out("/opt/gpulab/envs/tensorflow/bin/python --version").startswith("Python 3.11.")

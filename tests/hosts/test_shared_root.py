@@ -6,7 +6,6 @@ The scenario `machines` has real NFS, and builders that die.
 
 import json
 import os
-import re
 
 import pytest
 
@@ -113,8 +112,7 @@ def test_tensorflow_is_built_once_and_verified_on_each_host(new_host):
     try:
         settings = {"tensorflow_version": "2.19", "tensorflow_verify": "libraries"}
         run = ansible.finish(cluster.start("gpulab.stack.site", "ab", **settings)).succeeded()
-        # A host repeats its line while a step lasts.
-        assert len({*re.findall(r"^\[(\S+)\] .*verifying up to", run.output, re.MULTILINE)}) == 2
+        assert run.times_begun("verifying up to") == 2
         assert cluster.hosts["c"].out("ls /share/*/generations/tensorflow; find /share ! -user alice") == "1"
         assert ansible.finish(cluster.start("gpulab.stack.site", "ab", **settings)).succeeded().changed == 0
         ansible.finish(cluster.start("gpulab.stack.verify", "a", **settings, conda_env_shared_root=None)).succeeded()

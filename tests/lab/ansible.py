@@ -24,6 +24,10 @@ class Run:
     def report(self):
         return self.output.partition("TASK [Report]")[2].partition("\nTASK [")[0]
 
+    def times_begun(self, step):
+        """A step that lasts is repeated with its duration, and those lines do not count."""
+        return sum(step in line and not re.search(r"\([\d:]+\)$", line) for line in self.output.splitlines())
+
     def succeeded(self):
         assert self.status == 0, self.output
         # ansible-core 2.16.20 warns about the task that it adds itself to validate a role's arguments.
