@@ -124,6 +124,8 @@ class ActionModule(FrameworkAction):
                 self._bring_into_use(work)
             if any(each["changed"] for each in work.results):
                 self._answers = {}
+        if self.plan["forget_gpus"] and not any(each.planned for each in works.values()):
+            self._forget_lost_gpus(first)
         if not any(each.problem or each.errors for each in works.values()):
             owners = {each["name"]: framework_of(each["labels"]) for each in self.facts["environments"]}
             for name in self.plan["absent"]:
@@ -131,6 +133,12 @@ class ActionModule(FrameworkAction):
                 with work.going_on():
                     work.results.append(self.converge(self._request_for(name, "absent")))
         return joined({name: each.result(check_mode=bool(self._task.check_mode)) for name, each in works.items()})
+
+    def _forget_lost_gpus(self, work: _Work) -> None:
+        """A verification forgets them, so a host with no environment gets a verification of nothing."""
+        with work.going_on():
+            request = self.verification(work.role, work.role.verify)
+            self.on_host("gpulab.stack._verify", request=request, staging=self._staging(work, {}, look_only=True))
 
     def _early_answers(self) -> dict[str, Survey]:
         """What detection found out about the environments. It holds unless the run has changed the host since."""

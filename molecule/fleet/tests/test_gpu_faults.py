@@ -65,3 +65,12 @@ def test_a_vanished_card_fails_until_it_is_accepted(host):
     builder = {"rung": "libraries", "gpu_host_gpus": ["V100"]}
     assert "stopped at the libraries rung" in site(host, gpu_host_accept_gpus=True, **builder).succeeded().report
     assert site(host, **builder).succeeded().changed == 0
+
+
+def test_a_card_is_forgotten_although_no_environment_is_listed(host):
+    remembered = "cat /opt/gpulab/state/*/gpus.json"
+    site(host).succeeded()
+    assert "0000:af:00.0" in host.out(remembered)
+    host.fit(lambda hardware: hardware.plug("0000:03:00.0", ASPEED_BMC))
+    ansible.playbook("site", host, "--become", gpu_host_accept_gpus=True, tensorflow_environments=[]).succeeded()
+    assert "0000:af:00.0" not in host.out(remembered)
