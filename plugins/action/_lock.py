@@ -75,7 +75,9 @@ class ActionModule(StackAction):
             if before != after and not self._task.check_mode:
                 for each in paths:
                     file.write(each, new)
-            verdict = "Unchanged" if before == after else "Would be written" if self._task.check_mode else "Written"
+            verdict = "Would be written" if self._task.check_mode else "Written"
+            if before == after:
+                verdict = "Unchanged" if path.exists() else "Not written, since there is nothing to lock"
             show("\n".join([*changes, *(f"{verdict}: {each}" for each in paths)]))
             result["changed"] |= before != after
             result["changes"] += changes

@@ -105,6 +105,12 @@ def test_lock_writes_from_a_yaml_inventory_and_keeps_copies_alike(project, tmp_p
     assert ["  hosts:\n  - here\n  - new\n" in each.read_text() for each in copies] == [True, True]
 
 
+def test_a_lock_with_nothing_in_it_is_said_not_to_be_written(project):
+    project.set(tensorflow_environments=[])
+    assert project.run("lock").succeeded().says("Not written, since there is nothing to lock").changed == 0
+    assert not project.lock.exists()
+
+
 def test_a_lock_that_is_demanded_is_written_for_a_host_with_no_environment(project):
     project.set(gpu_host_lock=True, tensorflow_environments=[])
     assert [project.run("lock").succeeded().changed for _ in range(2)] == [1, 0]
