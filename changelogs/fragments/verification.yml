@@ -53,7 +53,8 @@ minor_changes:
   - >-
     Doctor - The new findings include ``uvm-stale`` for CUDA's error 999 after a suspend, ``ptxas-miscompiles`` for a
     ptxas that can give wrong numbers on Hopper, ``several-cuda-majors`` for NVIDIA's wheels that overwrite each other,
-    and those for vGPU guests. Where NVIDIA's driver finds no card, the doctor quotes the kernel's log.
+    ``files-changed`` for an environment whose files were edited or deleted, and those for vGPU guests. Where NVIDIA's
+    driver finds no card, the doctor quotes the kernel's log.
   - >-
     Runner images - ``nvidia_driver_secure_boot`` gives an image Ubuntu's signed modules, and an image may have only a
     driver and Docker. ``gpu_host_image_wait`` says how long the check at boot waits for the driver. Runner units may be
@@ -77,6 +78,8 @@ bugfixes:
   - >-
     Verification - An entry-level card with under 8 multiprocessors, such as a T400 beside a T1000, passes ``listing``
     and is offered to jobs. A host with entry-level cards of several models gets one new generation for that.
+  - >-
+    Verification - ``gpu_host_accept_gpus`` also forgets a lost card on a host for which no environment is listed.
   - >-
     Verification - The scheduled check neither overwrites nor deletes a ``.prom`` file that holds other metrics.
   - >-

@@ -44,6 +44,17 @@ def test_verify_and_the_doctor_report_it(project, tmp_path):
     project.run("doctor").failed_with("[package-does-not-import]", CURE)
 
 
+def test_the_doctor_names_a_deleted_file_of_keras(host, project):
+    (module,) = host.out(
+        "ls /opt/gpulab/envs/tensorflow/lib/python3.??/site-packages/keras/src/layers/layer.py"
+    ).split()
+    host.run(f"mv {module} /root/layer.py")
+    run = project.run("doctor")
+    host.run(f"mv /root/layer.py {module}")
+    run.failed_with("[files-changed]", "keras/src/layers/layer.py was deleted")
+    assert "[keras-clash]" not in run.report.partition("[files-changed]")[0]
+
+
 def test_a_new_generation_waits_for_its_test(host, project):
     project.set(tensorflow_packages=["opencv-python-headless"], tensorflow_test_command="id -un; exit 3")
     project.run("site").failed_with("Your test_command exited with status 3. Its last output: nobody")

@@ -217,10 +217,18 @@ class MeasuredBuild(TypedDict):
     kernels: MeasuredKernels
 
 
+class ChangedFiles(TypedDict):
+    """Paths within an environment."""
+
+    edited: list[str]
+    deleted: list[str]
+
+
 class _NewerInterpreterEvidence(ProbeOutcome, total=False):
     measured: MeasuredBuild | None  # Records of release 1.0.0 lack it.
     framework: str  # Left out for the first framework, TensorFlow.
     imports: ImportsFound  # Only for an environment of ours, in which packages were named.
+    changed_files: ChangedFiles  # Only for an environment of ours whose probe failed.
 
 
 class InterpreterEvidence(_NewerInterpreterEvidence):

@@ -30,7 +30,7 @@ from .._pythons import accounts, discovery, frameworks, session
 from .._pythons.discovery import Interpreter
 from .._pythons.framework_traits import FrameworkTraits
 from .._verify import acceptance
-from . import built_for, own_packages
+from . import built_for, our_environment
 
 MOST_FOUND = 12
 _LOG_LINES = 300
@@ -139,11 +139,16 @@ class Examiner:
             evidence["framework"] = framework.name
         if packages and "build" in seen["found"]:
             evidence["imports"] = packages.found(done)
+        if interpreter.ours and (seen["errors"] or seen["death"]):
+            try:
+                evidence["changed_files"] = our_environment.changed_files(interpreter)
+            except (StackError, OSError) as error:
+                self.unseen.append(f"Changes to the files of {interpreter.path}: {str(error).rstrip('.')}.")
         return evidence
 
     def _own_packages(self, interpreter: Interpreter) -> acceptance.Imports | None:
         try:
-            return own_packages.named_for(interpreter, self.limits["seconds"])
+            return our_environment.named_packages(interpreter, self.limits["seconds"])
         except (StackError, OSError) as error:
             self.unseen.append(f"The packages that were requested for {interpreter.path}: {str(error).rstrip('.')}.")
             return None

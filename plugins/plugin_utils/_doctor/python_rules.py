@@ -19,7 +19,24 @@ _NUMPY = (
 )
 
 
-@RULES.add("interpreter-unusable")
+@RULES.add("files-changed", breaks=[PACKAGES, IMPORT, COMPUTING])
+def _files_changed(env: ExaminedPython) -> Iterator[Finding]:
+    """An environment of ours fails, and someone has edited or deleted some of its files."""
+    files = env.evidence.get("changed_files")
+    if files and (files["edited"] or files["deleted"]):
+        yield Finding(
+            "Some of this environment's files were edited or deleted",
+            [
+                *(f"{path} was deleted" for path in files["deleted"]),
+                *(f"{path} was edited" for path in files["edited"]),
+            ],
+            "They differ from what its packages installed. An edit in another environment can reach a shared file.",
+            env.install(),
+            warning=True,  # The change may be harmless, so an error that explains the same failure comes first.
+        )
+
+
+@RULES.add("interpreter-unusable", follows=["files-changed"])
 def _unusable(env: ExaminedPython) -> Iterator[Finding]:
     """The Python is missing or does not start."""
     death = env.evidence["death"]

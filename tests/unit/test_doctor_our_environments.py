@@ -1,6 +1,7 @@
-"""The doctor imports the packages that were named for an environment of ours."""
+"""In an environment of ours, the doctor imports the packages that were named, and finds changed files."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -31,6 +32,10 @@ def examined(python):
     request = {"interpreters": [str(python)], "scripts": "never"}
     examiner = Examiner(request, Account.current(), limits, lambda: [FIRST], [])
     return examiner.examine_all(None), examiner.unseen
+
+
+def spoil(module):
+    module.write_text("raise ValueError")
 
 
 @pytest.fixture
@@ -69,3 +74,21 @@ def test_the_framework_is_imported_once_and_sees_the_cards_that_its_packages_do_
     (evidence,), __ = examined(env.target.python)
     assert (tmp_path / "imports").read_text() == "once"
     assert (evidence["imports"]["imported"], evidence["errors"], evidence["death"]) == (["sound"], {}, None)
+
+
+@pytest.mark.parametrize(("change", "says"), [(Path.unlink, "was deleted"), (spoil, "was edited")])
+def test_a_changed_file_is_the_cause_of_a_failure(env, patient, change, says):
+    change(env.site / "numpy.py")
+    (evidence,), __ = examined(env.target.python)
+    patient.tensorflow(build="cpu")
+    patient.environments[0].update({key: evidence[key] for key in ("ours", "errors", "changed_files")})
+    (cause,) = patient.diagnosis().result["findings"]
+    assert (cause["code"], cause["severity"]) == ("files-changed", "error")
+    assert cause["evidence"] == [f"{(env.site / 'numpy.py').relative_to(env.target.prefix)} {says}"]
+    assert "`state: absent`" in cause["fix"]
+
+
+def test_a_changed_file_is_not_looked_for_where_all_works(env):
+    spoil(env.site / "hub.py")
+    (evidence,), __ = examined(env.target.python)
+    assert "changed_files" not in evidence

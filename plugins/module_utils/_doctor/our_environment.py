@@ -1,4 +1,4 @@
-"""The packages that were named for one of our environments, which the doctor imports as the verification does."""
+"""What the records of one of our environments tell the doctor."""
 
 from __future__ import annotations
 
@@ -7,18 +7,28 @@ from pathlib import Path
 
 from .._base import trust
 from .._base.errors import StackError
-from .._envs import generation
+from .._contracts.doctor import ChangedFiles
+from .._envs import generation, inventory
 from .._envs.generation import Generation
 from .._envs.layout import Layout
 from .._pythons.discovery import Interpreter
 from .._verify import acceptance, demands
 
+_MOST_FILES = 5
 
-def named_for(interpreter: Interpreter, seconds: int) -> acceptance.Imports | None:
-    """Return None if no package was named."""
+
+def named_packages(interpreter: Interpreter, seconds: int) -> acceptance.Imports | None:
+    """The packages to import as the verification does, or None if none was named."""
     target = _generation_of(interpreter)
     imports = acceptance.Imports(target, demands.asked_of(target), seconds)
     return imports if imports.are_due else None
+
+
+def changed_files(interpreter: Interpreter) -> ChangedFiles:
+    """The first few of the files that someone edited or deleted. Files that pip or conda replaced do not count."""
+    changes = inventory.changes(_generation_of(interpreter))
+    deleted = [] if changes.packages else changes.deleted  # An upgrade deletes the files of the old version.
+    return {"edited": changes.edited[:_MOST_FILES], "deleted": deleted[:_MOST_FILES]}
 
 
 def _generation_of(interpreter: Interpreter) -> Generation:
