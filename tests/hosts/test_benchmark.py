@@ -84,7 +84,7 @@ def benchmark(host, *options, **variables):
 
 
 def test_another_users_environment_is_not_borrowed_unasked(host):
-    benchmark(host)[0].failed_with("No TensorFlow was found", "gpu_host_benchmark_interpreter")
+    benchmark(host)[0].failed_with("No TensorFlow, PyTorch or JAX was found", "gpu_host_benchmark_interpreter")
 
 
 def test_the_cpu_is_timed_on_cifar(host):
