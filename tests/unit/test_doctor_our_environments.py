@@ -92,3 +92,11 @@ def test_a_changed_file_is_not_looked_for_where_all_works(env):
     spoil(env.site / "hub.py")
     (evidence,), __ = examined(env.target.python)
     assert "changed_files" not in evidence
+
+
+def test_a_folder_that_the_frameworks_import_leaves_on_the_path_is_not_taken_for_a_place_of_modules(env):
+    env.install_files("hub", {"vision/__init__.py": "", "vision/config.py": "LOADER_DIR"})
+    with (env.site / "tensorflow.py").open("a") as framework:
+        framework.write(f"sys.path.insert(1, {str(env.site / 'vision')!r})\n")
+    (evidence,), __ = examined(env.target.python)
+    assert (evidence["imports"]["imported"], evidence["imports"]["broken"]) == (["hub", "sound"], [])

@@ -2,7 +2,6 @@
 
 import json
 import random
-import sys
 
 import pytest
 
@@ -62,14 +61,12 @@ def errors(found):
         ("rerun-sdk", "rerun_sdk/rerun/__init__.py rerun_sdk.pth", "rerun"),
     ],
 )
-def test_a_packages_modules_are_found_from_its_files(tmp_path, monkeypatch, package, files, expected):
+def test_a_packages_modules_are_found_from_its_files(tmp_path, package, files, expected):
     site = tmp_path / "lib/python3/site-packages"
     info = site / f"{package.replace('-', '_')}-1.0.dist-info"
     info.mkdir(parents=True)
     (info / "RECORD").write_text("".join(f"{each},,\n" for each in files.split()))
-    with monkeypatch.context() as patch:
-        patch.setattr(sys, "path", [str(site), str(site / "rerun_sdk")])
-        installed = InstalledModules()
+    installed = InstalledModules([str(site), str(site / "rerun_sdk")])
     assert main_modules(package, installed.of_pip(package.lower())) == expected.split()
 
 

@@ -114,6 +114,7 @@ class DoctorProbe(LadderProbe):
     def __init__(self, request: "DoctorProbeRequest") -> None:
         super().__init__([], [], xla=False, rocm=False, image=True)  # As in an image, modules may come from anywhere.
         self._request = request
+        self._search_path = list(sys.path)
         self._avoid = request["avoid"]
         self._offered: "list[str]" = []
         self._listed = 0
@@ -157,7 +158,7 @@ class DoctorProbe(LadderProbe):
         os.environ.update(dict.fromkeys(_HIDING_VARIABLES if self._avoid else (), ""))
         try:
             if self._request["packages"]:
-                import_packages(self._request["packages"])
+                import_packages(self._request["packages"], self._search_path)
         finally:
             for name in _HIDING_VARIABLES:
                 os.environ.pop(name, None)

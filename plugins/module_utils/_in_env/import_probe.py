@@ -86,9 +86,9 @@ class _Fork:
         return None
 
 
-def _chosen(request: "ImportRequest") -> "list[tuple[str, str]]":
+def _chosen(request: "ImportRequest", search_path: "list[str]") -> "list[tuple[str, str]]":
     """Each package with each of its modules to import."""
-    installed, chosen = InstalledModules(), []
+    installed, chosen = InstalledModules(search_path), []
     for names, find in ((request["pip"], installed.of_pip), (request["conda"], installed.of_conda)):
         for package in names:
             modules = find(package)
@@ -98,10 +98,14 @@ def _chosen(request: "ImportRequest") -> "list[tuple[str, str]]":
     return [each for each in chosen if not (each[1] + ".").startswith(skipped)]
 
 
-def import_packages(request: "ImportRequest") -> None:
-    """Import the framework, unless this process has already, and report on each package. Only forks import those."""
+def import_packages(request: "ImportRequest", search_path: "list[str]") -> None:
+    """Import the framework, unless this process has already, and report on each package. Only forks import those.
+
+    `search_path` is sys.path from before the framework's import. Keras tries OpenCV, which leaves its own folder
+    there when it fails.
+    """
     del sys.argv[1:]  # Some packages read the arguments as they are imported.
-    left = _chosen(request)
+    left = _chosen(request, search_path)
     say(modules=left)
     if left and request["framework"]:
         importlib.import_module(request["framework"])
@@ -115,5 +119,5 @@ def import_packages(request: "ImportRequest") -> None:
 
 
 def main() -> None:
-    import_packages(json.loads(sys.argv[1]))
+    import_packages(json.loads(sys.argv[1]), sys.path)
     os._exit(0)  # Tearing a framework down takes a second, and can hang.

@@ -28,8 +28,8 @@ def _lines(path: str) -> "list[str]":
 class InstalledModules:
     """The packages that this Python sees, which in a container include the image's."""
 
-    def __init__(self) -> None:
-        self._folders = [os.path.realpath(each) for each in sys.path if "-packages" in each]
+    def __init__(self, search_path: "Iterable[str]") -> None:
+        self._folders = [os.path.realpath(each) for each in search_path if "-packages" in each]
         self._distributions: "dict[str, str]" = {}
         for folder in self._folders:
             for path in sorted(glob.glob(glob.escape(folder) + "/*.*-info")):
