@@ -123,6 +123,7 @@ def test_a_changed_test_is_run_and_a_failed_one_is_run_again(env):
     assert [each["repeated"] for each in checks] == [True, False, True, True, True]
     assert [each["status"] for each in checks] == ["passed", "passed", "failed", "failed", "passed"]
     assert (checks[2]["cause"], checks[2]["log"]) == ("Your test_command exited with status 3.", "why")
+    assert "Its last output:\n  why" in [row.text for row in lines.of_check(checks[2], switched=False, kernel=False)]
 
 
 def test_the_test_has_the_environment_an_empty_folder_and_no_credential(env, monkeypatch):

@@ -153,6 +153,8 @@ def of_check(check: Check, *, switched: bool, kernel: bool) -> Iterator[Row]:
     contents = contents_of(check["versions"], check["accelerator"], check["image"])
     yield Row("Env", f"{check['name']}: {contents or 'no Python'}")
     yield Row("", verdict(check))
+    if check["status"] == "failed" and check["log"]:
+        yield Row("", f"Its last output:\n{textwrap.indent(check['log'], '  ')}")
     yield from titled("", filter(None, [_of_acceptance(check["acceptance"])] if "acceptance" in check else []))
     if check["current"] or switched:
         jupyter = f" (Jupyter kernel {kernel_name(check['name'])})" if kernel else ""
