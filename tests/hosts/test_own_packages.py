@@ -38,6 +38,7 @@ def test_verify_and_the_doctor_report_it(project, tmp_path):
     files = [tmp_path / "report.json", tmp_path / "report.xml"]
     run = project.run("verify", "-e", json.dumps({"gpu_host_report": [*map(str, files)]}))
     assert run.says(CURE, "ImportError: libxcb.so.1").status != 0  # It shows the package's own traceback.
+    assert "has drifted" not in run.output
     (environment,) = json.loads(files[0].read_text())["hosts"][0]["environments"]
     assert "cannot open shared object file" in environment["broken_imports"]["opencv-python"]
     assert 'message="tensorflow: verification FAILED. opencv-python does not import' in files[1].read_text()

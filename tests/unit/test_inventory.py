@@ -91,6 +91,11 @@ def test_packages_are_named_in_place_of_their_files(built):
     assert inventory.changes(built).work == ["extra 1.0", "kit 1.0"]
 
 
+def test_a_deleted_file_of_a_wheel_is_named(built):
+    (built.prefix / SITE / "kit/part2.py").unlink()
+    assert drift.by_hand(built) == [f"lab has drifted: someone removed {SITE}/kit/part2.py by hand."]
+
+
 def test_only_a_hash_finds_an_edit_that_keeps_size_and_time(built):
     file = built.prefix / "share/table.txt"
     before = file.stat()

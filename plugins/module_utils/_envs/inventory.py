@@ -154,7 +154,8 @@ def _as_built(generation: Generation, present: dict[str, os.stat_result]) -> dic
 def _reconstructed(generation: Generation, present: dict[str, os.stat_result]) -> dict[str, str]:
     """The list that release 1.0.0 did not write: its packages' files, and what else was there when the build ended."""
     ended = os.stat(generation.records / "lock.json").st_mtime_ns
-    listed = _hashes(_lists(generation).values())
+    lists = _lists(generation)
+    listed = _hashes(lists.values())
     folders = _folders(listed) | {".", ".gpulab"}
 
     def was_there(path: str) -> bool:
@@ -165,11 +166,21 @@ def _reconstructed(generation: Generation, present: dict[str, os.stat_result]) -
         above = (each for each in map(str, PurePath(path).parents) if each not in folders)
         return all(os.lstat(generation.prefix / each).st_ctime_ns <= ended for each in (path, *above))
 
-    return {
+    built = {
         path: _stamp(generation, path, status) if status.st_mtime_ns <= ended else _UNKNOWN_STAMP
         for path, status in present.items()
         if path in listed or (status.st_mtime_ns <= ended and _WRITTEN_BY_RELEASE_1.fullmatch(path)) or was_there(path)
     }
+    gone = (path for path in _of_wheels(lists) if path not in present and not os.path.lexists(generation.prefix / path))
+    return {**built, **dict.fromkeys(gone, _UNKNOWN_STAMP)}
+
+
+def _of_wheels(lists: dict[str, dict[str, str]]) -> Iterator[str]:
+    """The files that wheels installed in site-packages. conda's packages also list files that a build does not keep."""
+    of_conda = {path for name, files in lists.items() if name.startswith("conda-meta/") for path in files}
+    for record in (each for each in lists if each.endswith("/RECORD") and each not in of_conda):
+        site = f"{PurePath(record).parents[1]}/"
+        yield from (path for path in lists[record] if path.startswith(site) and not _NOBODYS_WORK.fullmatch(path))
 
 
 def _folders(paths: Iterable[str]) -> set[str]:
