@@ -1,6 +1,7 @@
 """examples/ci: what can run here is run, and the rest is checked by its own ecosystem's tool."""
 
 import os
+import shlex
 import shutil
 import ssl
 import subprocess
@@ -23,14 +24,14 @@ ON_THE_CPU = (EXAMPLES / "gpu.yml").read_text().replace("gpu_host_gpus: [T4]", "
     [
         "packer fmt -check runner.pkr.hcl",
         "packer validate -syntax-only runner.pkr.hcl",
-        "actionlint github.yml",
+        "actionlint -ignore 'label .gpu. is unknown' github.yml",  # cloud-init.yml gives the runner that label.
         "check-jsonschema --builtin-schema=vendor.gitlab-ci gitlab-ci.yml",
     ],
 )
 def test_lint(command):
     tools = bootstrap.environment("3.13", ["check-jsonschema"], ["actionlint", "packer"])
     env = {**bootstrap.ansible_variables(tools), "CHECKPOINT_DISABLE": "1"}
-    subprocess.run(command.split(), cwd=EXAMPLES, env=env, check=True)
+    subprocess.run(shlex.split(command), cwd=EXAMPLES, env=env, check=True)
 
 
 def test_our_own_workflows():
