@@ -28,7 +28,8 @@ class Lab:
         file.write_text(json.dumps({**host.connection(), **variables}))
 
     def run(self, command, controller=None, env=None):
-        """With only the collection that the example's ansible.cfg finds."""
-        words = ["env", "--unset=ANSIBLE_COLLECTIONS_PATH", *command.split()]
+        """With only the collection that the example's ansible.cfg finds, and without Molecule's settings."""
+        unset = (f"--unset=ANSIBLE_{name}" for name in ("COLLECTIONS_PATH", "CONFIG", "FORCE_COLOR"))
+        words = ["env", *unset, *command.split()]
         variables = {**self.env, **(env or {})}
         return collection.call(*words, cwd=self.folder, controller=controller, env=variables).succeeded()
