@@ -26,7 +26,8 @@ def host(new_host):
         {"name": "keras2", "accelerator": "cpu", "keras": 2},
     ]
     settings = {"tensorflow_environments": environments, "gpu_host_exclude_gpus": "04:00.0"}
-    ansible.playbook("site", host, "--become", **settings).failed_with("paper: verification FAILED at the compute rung")
+    run = ansible.playbook("site", host, "--become", **settings)
+    run.failed_with("paper: verification FAILED", "FAILED at the compute rung", "Check failed: CUDA_SUCCESS")
     ansible.playbook("site", host, "--become", tensorflow_verify="listing", **settings).succeeded()
     return host
 
